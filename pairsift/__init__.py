@@ -1,0 +1,35 @@
+"""Rank noisy sentence pairs as training data for machine translation."""
+
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from pairsift.errors import PairsiftError
+
+if TYPE_CHECKING:
+    from pairsift.data_schemas.summary import Selection, Summary
+
+__version__ = "0.1.0"
+__all__ = ["PairsiftError", "__version__", "filter", "select"]
+
+Path = str | os.PathLike[str]
+
+# The jobs import their pipelines when called, so that importing pairsift loads no Beam or torch.
+
+
+def filter(
+    inputs: Path | Sequence[Path], *, langs: Sequence[str], out: Path, **options: Any
+) -> "Summary":
+    """Run `pairsift filter`. The options are the command's, with underscores."""
+    from pairsift.data_schemas.settings import FilterSettings
+    from pairsift.pipelines.filter import run_filter
+
+    return run_filter(FilterSettings.parse(inputs=inputs, langs=langs, out=out, **options))
+
+
+def select(run: Path, *, to: Sequence[Path], **options: Any) -> "Selection":
+    """Run `pairsift select`. The options are the command's, with underscores."""
+    from pairsift.data_schemas.settings import SelectSettings
+    from pairsift.pipelines.select import run_select
+
+    return run_select(SelectSettings.parse(run=run, to=to, **options))

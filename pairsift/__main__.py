@@ -1,0 +1,5 @@
+"""`python -m pairsift`."""
+
+from pairsift.cli.main import run
+
+run()

@@ -1,0 +1,70 @@
+"""The `pairsift` command."""
+
+import argparse
+import logging
+import os
+import sys
+from collections.abc import Sequence
+
+from pairsift import __version__
+from pairsift.cli.commands import COMMANDS
+from pairsift.cli.options import add_options, read_config
+from pairsift.errors import PairsiftError
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="pairsift", description="Rank noisy sentence pairs as training data for MT."
+    )
+    parser.add_argument("--version", action="version", version=f"pairsift {__version__}")
+    subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, command in COMMANDS.items():
+        subparser = subparsers.add_parser(
+            name,
+            help=command.summary,
+            description=command.summary.capitalize() + ".",
+            usage=f"pairsift {name} {command.usage} [options]",
+            prog=f"pairsift {name}",
+            allow_abbrev=False,
+        )
+        subparser.set_defaults(command=command)
+        subparser.add_argument("--config", metavar="FILE", help="a TOML file of options")
+        subparser.add_argument("--verbose", action="store_true", help="show libraries' logs")
+        add_options(subparser, command.settings)
+    return parser
+
+
+def main(arguments: Sequence[str]) -> int:
+    """The exit status: 1 for bad input, 2 for bad usage, 130 when interrupted."""
+    split = arguments.index("--") if "--" in arguments else len(arguments)
+    given = vars(build_parser().parse_args(arguments[:split]))
+    command, config, verbose = (given.pop(name) for name in ("command", "config", "verbose"))
+    given["beam_args"] = list(arguments[split + 1 :])
+    _set_up_logging(verbose)
+    try:
+        values = read_config(config) if config else {}
+        values |= {name: value for name, value in given.items() if value not in (None, [])}
+        command.run(command.settings.parse(**values))
+    except (PairsiftError, OSError) as error:
+        if verbose:
+            logging.exception("The error came from here:")
+        print(f"pairsift: error: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("pairsift: interrupted. The same command goes on from here.", file=sys.stderr)
+        return 130
+    return 0
+
+
+def run() -> None:
+    status = main(sys.argv[1:])
+    sys.stdout.flush()
+    if status:
+        os._exit(status)  # other workers may be inside a kernel, where shutting down would crash
+
+
+def _set_up_logging(verbose: bool) -> None:
+    logging.basicConfig(level=logging.INFO)
+    if not verbose:
+        logging.disable(logging.CRITICAL)
+        logging.captureWarnings(True)

@@ -1,0 +1,40 @@
+"""What a command prints when it ends."""
+
+import os
+
+from rich.console import Console
+from rich.table import Table
+
+from pairsift.data_schemas.summary import Selection, Summary
+
+
+def show_summary(summary: Summary, out: str) -> None:
+    table = Table("", box=None, pad_edge=False)
+    table.add_column("pairs", justify="right")
+    table.add_column("share", justify="right")
+    rejected = sorted(summary.rejected.items(), key=lambda item: -item[1])
+    counts = {"input": summary.input_pairs, "kept": summary.kept_pairs}
+    for name, count in (counts | {f"rejected: {it}": n for it, n in rejected}).items():
+        table.add_row(name, f"{count:,}", f"{count / summary.input_pairs:.1%}")
+    Console(highlight=False).print(table)
+    print(
+        f"Ranked {summary.kept_pairs:,} pairs ({summary.kept_words:,} {summary.count_side} words) "
+        f"in {summary.seconds['total']:,.1f} s. Results are in {out}"
+    )
+    _show_notes(summary.notes)
+    if summary.selection:
+        show_selection(summary.selection, out)
+
+
+def show_selection(selection: Selection, folder: str = "") -> None:
+    files = " and ".join(os.path.join(folder, name) for name in selection.files)
+    lowest = (
+        "" if selection.lowest_score is None else f", down to score {selection.lowest_score:.4f}"
+    )
+    print(f"Wrote {selection.pairs:,} pairs ({selection.words:,} words{lowest}) to {files}")
+    _show_notes(selection.notes)
+
+
+def _show_notes(notes: list[str]) -> None:
+    for note in notes:
+        print(f"Note: {note}")

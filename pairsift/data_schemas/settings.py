@@ -1,0 +1,220 @@
+"""Every option, declared once. The command line, config files and Python all read these."""
+
+import os
+import re
+from decimal import Decimal
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
+
+from pairsift.errors import PairsiftError
+
+MULTIPLIERS = {"": 1, "k": 10**3, "m": 10**6, "b": 10**9, "g": 10**9}
+
+
+def _parse_count(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    number = r"(\d{1,3}(?:,\d{3})+|[\d_]*\d(?:\.\d+)?(?:e\d{1,2})?)"
+    match = re.fullmatch(number + r"\s*([kmbg]?)", value.strip().lower())
+    if not match or re.fullmatch(r"\d{1,3}\.\d{3}", match[0]):  # 10.000 has two readings
+        raise ValueError("write a count such as 5000, 250k or 10M")
+    return Decimal(match[1].replace(",", "")) * MULTIPLIERS[match[2]]
+
+
+def _path_text(value: Any) -> Any:
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+def _listed(value: Any) -> Any:
+    return [value] if isinstance(value, str | os.PathLike) else value
+
+
+def _language_code(value: str) -> str:
+    from pairsift.data_schemas.language import parse_language  # slow to import, unused by --help
+
+    parse_language(value)
+    return value
+
+
+Count = Annotated[int, BeforeValidator(_parse_count), Field(gt=0, lt=2**62)]
+Location = Annotated[str, BeforeValidator(_path_text), Field(min_length=1)]
+Locations = Annotated[tuple[Location, ...], BeforeValidator(_listed)]
+LanguageCode = Annotated[str, AfterValidator(_language_code)]
+Side = Literal["source", "target"]
+Precision = Literal["auto", "float32", "bfloat16", "float16", "int8"]
+BudgetRule = Literal["exact", "wmt"]
+RuleName = Literal[
+    "no_letters", "copy", "too_long", "length_ratio", "wrong_script", "wrong_language"
+]
+
+
+def option(default: Any, text: str, metavar: str | tuple[str, ...] = "", **limits: Any) -> Any:
+    """A field with its help text. `...` makes it required."""
+    return Field(default, description=text, json_schema_extra={"metavar": metavar}, **limits)  # type: ignore[dict-item]
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        defer_build=True,
+        allow_inf_nan=False,
+        coerce_numbers_to_str=True,
+    )
+
+    @classmethod
+    def parse(cls, **values: Any) -> Self:
+        """Like the constructor, with errors in the words of the command line."""
+        try:
+            return cls(**values)
+        except ValidationError as error:
+            raise PairsiftError(_explain(error)) from None
+
+    @classmethod
+    def of(cls, settings: "Settings") -> Self:
+        """The part of wider settings that this class declares."""
+        return cls(**{name: getattr(settings, name) for name in cls.model_fields})
+
+
+def _explain(error: ValidationError) -> str:
+    problem = error.errors()[0]
+    message = problem["msg"].removeprefix("Value error, ")
+    if not problem["loc"]:
+        return message
+    name = str(problem["loc"][0])
+    if problem["type"] == "extra_forbidden":
+        return f"unknown option {name!r}"
+    flag = name if name in ("inputs", "run") else "--" + name.replace("_", "-")
+    if problem["type"] == "missing":
+        return f"{flag} is required" if len(problem["loc"]) == 1 else f"{flag} needs two values"
+    return f"{flag}: {message} (got {problem['input']!r})"
+
+
+class InputSettings(Settings):
+    """Input"""
+
+    inputs: Locations = option(
+        ..., "two aligned text files or one TSV, plain or compressed", min_length=1, max_length=2
+    )
+    langs: tuple[LanguageCode, LanguageCode] = option(
+        ..., "language codes, such as de en or deu_Latn eng_Latn", ("SOURCE", "TARGET")
+    )
+    columns: tuple[str, str] | None = option(
+        None, "a table's text columns, by name or by number from 1", ("SOURCE", "TARGET")
+    )
+    header: bool | None = option(
+        None, "whether a table has a header (default: if a row names the text columns)"
+    )
+    format: Literal["tsv"] | None = option(None, "a table's format, whatever its file's ending")
+    check_langs: bool = option(True, "stop if the text contradicts --langs")
+    encoding: str = option("utf-8", "the input's text encoding", "NAME")
+
+
+class RuleSettings(Settings):
+    """Rules"""
+
+    skip_rules: Annotated[tuple[RuleName, ...], BeforeValidator(_listed)] = option(
+        (), "rules to turn off", "RULE"
+    )
+    max_length: Count = option(5000, "most characters on a side", "N")
+    max_ratio: float = option(6.0, "most that one side may be longer than the other", "X", gt=1)
+    min_script_share: float = option(
+        0.1, "least share of a side's letters in its language's script", "X", ge=0, le=1
+    )
+    min_foreign_length: Count = option(
+        60, "letters that a side needs before it can be rejected as another language", "N"
+    )
+    lid: Location = option(
+        "cld2", "language identifier: cld2, off, a fastText file, or a hub REPO[:FILE]", "MODEL"
+    )
+
+
+class DuplicateSettings(Settings):
+    """Duplicates"""
+
+    duplicates: Literal["near", "exact", "off"] = option(
+        "near", "near also ignores URLs, e-mail addresses, numbers, case and punctuation"
+    )
+
+
+class EncoderSettings(Settings):
+    """Encoder"""
+
+    encoder: Location = option(
+        "sentence-transformers/LaBSE", "a Hugging Face model's name or folder", "NAME"
+    )
+    device: str = option("auto", "auto, cpu, cuda or cuda:N", "DEVICE")
+    precision: Precision = option("auto", "auto takes the fastest that the hardware has")
+
+
+class CoverageSettings(Settings):
+    """Bigram coverage"""
+
+    coverage: Literal["soft", "hard", "off"] = option(
+        "soft", "what happens to a pair with no new bigram: soft discounts it, hard ranks it last"
+    )
+    coverage_side: Side = option("source", "the side whose bigrams count")
+    coverage_discount: float = option(0.8, "soft coverage's factor", "X", gt=0, le=1)
+
+
+class BudgetSettings(Settings):
+    """Word budget"""
+
+    words: Count | None = option(None, "write training files of this many words, such as 10M", "N")
+    budget_rule: BudgetRule = option(
+        "exact", "exact never exceeds --words; wmt selects as the WMT task's script does"
+    )
+
+
+class RunSettings(Settings):
+    """Run"""
+
+    out: Location = option(..., "the folder for the results", "DIR")
+    preset: Literal["best"] = option("best", "best runs the encoder on every pair")
+    count_side: Side | None = option(
+        None, "the side whose words are counted (default: the English one, else the target)"
+    )
+    seed: int = option(0, "the seed of every sample", "N", ge=0, lt=2**32)
+    runner: Literal["local"] = option("local", "where the pipeline runs")
+    workers: int | None = option(None, "worker threads (default: one a core)", "N", gt=0, le=1024)
+
+
+class FilterSettings(
+    BudgetSettings,
+    CoverageSettings,
+    EncoderSettings,
+    DuplicateSettings,
+    RuleSettings,
+    RunSettings,
+    InputSettings,
+):
+    beam_args: tuple[str, ...] = ()
+
+
+class SelectionSettings(Settings):
+    """Selection"""
+
+    run: Location = option(..., "the folder of a finished filter run")
+    to: tuple[Location, Location] = option(
+        ..., "the files to write, compressed if their ending says so", ("SOURCE", "TARGET")
+    )
+    pairs: Count | None = option(None, "keep at most this many pairs", "N")
+    min_score: float | None = option(None, "keep pairs that score at least this", "X")
+
+
+class SelectSettings(BudgetSettings, SelectionSettings):
+    @model_validator(mode="after")
+    def _check_rule(self) -> Self:
+        others = self.pairs or self.min_score is not None
+        if self.budget_rule == "wmt" and (others or not self.words):
+            raise ValueError("--budget-rule wmt takes --words and no other limit")
+        return self

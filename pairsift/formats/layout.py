@@ -1,0 +1,112 @@
+"""Where a table keeps its text: the header, the two text columns and the others."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from pairsift.data_schemas.language import find_language, names_of, parse_language
+from pairsift.data_schemas.settings import InputSettings
+from pairsift.errors import PairsiftError
+
+MAX_COLUMNS = 1000
+SOURCE_NAMES = {"source", "src", "source_text", "src_text", "source_sentence"}
+TARGET_NAMES = {"target", "tgt", "trg", "target_text", "tgt_text", "target_sentence"}
+NOT_TEXT = re.compile(r"(https?|ftp)://\S+|www\.\S+|[-+]?[\d.,]+(e[-+]?\d+)?", re.IGNORECASE)
+
+Row = Sequence[str]
+
+
+@dataclass(frozen=True)
+class Layout:
+    skip: int  # rows before the first record
+    names: tuple[str, ...]  # one for each column
+    text: tuple[int, int]  # the source's and the target's column, from 0
+
+
+def find_layout(rows: Sequence[Row], settings: InputSettings) -> Layout:
+    """From the first rows of a table."""
+    path = settings.inputs[0]
+    filled = [row for row in rows if any(cell.strip() for cell in row)]
+    if not filled:
+        return Layout(0, ("source", "target"), (0, 1))
+    # A title above the header fills one cell, so the header is the first row that fills more.
+    first = next((n for n, row in enumerate(rows) if sum(bool(c.strip()) for c in row) > 1), 0)
+    header = [cell.strip().strip('"') for cell in rows[first][: MAX_COLUMNS + 1]]
+    named = _named_columns(header, settings)
+    by_name = settings.columns and not all(column.isdecimal() for column in settings.columns)
+    if settings.header or (settings.header is None and (named or by_name)):
+        skip, names = first + 1, header
+    else:
+        skip, names, named = 0, [""] * _usual_width(filled), None
+    if len(names) > MAX_COLUMNS:
+        raise PairsiftError(f"{path} has more than {MAX_COLUMNS:,} columns")
+    records = filled[filled.index(rows[first]) + 1 :] if skip else filled
+    if len(names) < 2 or (len(records) > 9 and _usual_width(records) < 2):
+        raise PairsiftError(
+            f"{path} has no tabs between its columns. Save it as tab-separated text; "
+            "or, if it holds one language, name the other language's file too."
+        )
+    names = [name or f"column_{number}" for number, name in enumerate(names, 1)]
+    source, target = named or (0, 1)
+    if settings.columns:
+        source, target = (_column_number(column, names, path) for column in settings.columns)
+    if source == target:
+        raise PairsiftError("--columns names the same column twice")
+    layout = Layout(skip, tuple(names), (source, target))
+    _check_text(layout, records, path)
+    return layout
+
+
+def _usual_width(rows: Sequence[Row]) -> int:
+    """The greatest width that a tenth of the rows reach."""
+    widths = sorted((len(row) for row in rows), reverse=True)
+    return widths[len(widths) // 10]
+
+
+def _named_columns(header: Row, settings: InputSettings) -> tuple[int, int] | None:
+    """The columns headed with the two languages, or else `source` and `target`."""
+    names = [re.sub(r"[\s-]+", "_", name.casefold()) for name in header]
+    by_language = [_language_column(header, spelling) for spelling in settings.langs]
+    by_role = [
+        next((n for n, name in enumerate(names) if name in role), None)
+        for role in (SOURCE_NAMES, TARGET_NAMES)
+    ]
+    for source, target in (by_language, by_role):
+        if source is not None and target is not None and source != target:
+            return source, target
+    return None
+
+
+def _language_column(header: Row, spelling: str) -> int | None:
+    code = parse_language(spelling).code
+    names = [name.casefold() for name in header]
+    if spelling.casefold() in names:
+        return names.index(spelling.casefold())
+    for number, name in enumerate(names):
+        language = find_language(name) if len(name) < 20 else None
+        if (language and language.code == code) or name in names_of(code):
+            return number
+    return None
+
+
+def _column_number(column: str, names: Row, path: str) -> int:
+    folded = [name.casefold() for name in names]
+    if column.isdecimal() and 1 <= int(column) <= len(names):
+        return int(column) - 1
+    if Counter(folded)[column.strip().casefold()] == 1:
+        return folded.index(column.strip().casefold())
+    found = ", ".join(f"{number} {name[:30]!r}" for number, name in enumerate(names[:20], 1))
+    raise PairsiftError(f"--columns: {path} has no single column {column!r}; it has {found}")
+
+
+def _check_text(layout: Layout, records: Sequence[Row], path: str) -> None:
+    whole = [row for row in records if len(row) > max(layout.text)]
+    for column in layout.text if len(layout.names) > 2 else ():
+        if sum(bool(NOT_TEXT.fullmatch(row[column].strip())) for row in whole) > 0.9 * len(whole):
+            cells = list(zip(layout.names, whole[0], strict=False))[:20]
+            shown = (f"  {n} {name}: {cell[:60]!r}" for n, (name, cell) in enumerate(cells, 1))
+            raise PairsiftError(
+                f"column {column + 1} of {path} holds URLs or numbers, not sentences. "
+                "Choose the text columns with --columns:\n" + "\n".join(shown)
+            )

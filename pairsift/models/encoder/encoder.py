@@ -1,0 +1,130 @@
+"""The encoder: token and sentence vectors from one pass, for sentences of any length."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from pairsift.data_schemas.settings import EncoderSettings
+from pairsift.errors import PairsiftError
+from pairsift.models.encoder import files, hardware
+from pairsift.models.encoder.batch import Batch, cut_by_budget
+from pairsift.models.encoder.head import Head
+from pairsift.models.encoder.networks import GeneralNetwork, Network, TunedNetwork
+from pairsift.models.encoder.tokenizer import Subwords
+from pairsift.models.encoder.transformer import Transformer, is_supported
+from pairsift.models.once import load_once
+from pairsift.models.text.bags import Bags
+
+
+@dataclass(frozen=True)
+class EncoderSpec:
+    """Enough to load the same encoder on any worker, with nothing left to choose."""
+
+    name: str
+    revision: str
+    device: str
+    precision: str
+
+    @classmethod
+    def resolve(cls, settings: EncoderSettings) -> "EncoderSpec":
+        device = hardware.choose_device(settings.device)
+        precision = hardware.choose_precision(settings.precision, device)
+        folder = files.fetch(settings.encoder)
+        with _reading(settings.encoder):
+            tuned = _tuned_head(folder, "cpu") is not None
+        if precision == "int8" and not tuned:
+            if settings.precision == "int8":
+                raise PairsiftError("--precision int8 needs a model of the BERT or XLM-R family")
+            precision = "float32"
+        return cls(settings.encoder, files.revision_of(settings.encoder, folder), device, precision)
+
+
+class Encoding(NamedTuple):
+    tokens: Tensor  # (tokens, width), in the order of the ids given; no special tokens
+    sentences: Tensor  # (sentences, width), float32 of unit length
+
+
+class Encoder:
+    def __init__(self, spec: EncoderSpec) -> None:
+        self.spec, self.device = spec, torch.device(spec.device)
+        folder = files.fetch(spec.name, None if os.path.isdir(spec.name) else spec.revision)
+        self.network: Network
+        with _reading(spec.name):
+            self.subwords = Subwords(folder)
+            if head := _tuned_head(folder, spec.device):
+                config = files.read_json(folder / "config.json")
+                arithmetic = hardware.make_arithmetic(spec.device, spec.precision)
+                transformer = Transformer(config, files.read_weights(folder), arithmetic)
+                self.network = TunedNetwork(transformer, head)
+            else:
+                self.network = GeneralNetwork(folder, spec.device, spec.precision)
+
+    @classmethod
+    def load(cls, name: str | os.PathLike[str] | None = None, **options: str) -> "Encoder":
+        """The default encoder or a named one. The options are `device` and `precision`."""
+        named = {"encoder": name} if name else {}
+        return load_encoder(EncoderSpec.resolve(EncoderSettings.parse(**named, **options)))
+
+    def encode(self, sentences: Sequence[str]) -> Encoding:
+        return self.encode_ids(self.subwords(sentences))
+
+    @torch.inference_mode()
+    def encode_ids(self, ids: Bags) -> Encoding:
+        """A sentence longer than the window is encoded in parts, and its vector is their mean."""
+        count = len(ids.offsets) - 1
+        if not count:
+            return Encoding(torch.zeros(0, 0), torch.zeros(0, 0))
+        parts = [self.subwords.windows(ids.of(sentence)) for sentence in range(count)]
+        windows = [window for part in parts for window in part]
+        lengths = np.array([len(window) for window in windows])
+        order = np.argsort(lengths, kind="stable")
+        outputs = [
+            self.network(Batch.pack([windows[n] for n in order[span]], self.device))
+            for span in cut_by_budget(lengths[order], self.network.batch_tokens)
+        ]
+        states, vectors = (torch.cat(tensors) for tensors in zip(*outputs, strict=True))
+
+        place = np.argsort(order)
+        starts = (np.cumsum(lengths[order]) - lengths[order])[place] + len(self.subwords.opening)
+        inner = lengths - len(self.subwords.opening) - len(self.subwords.closing)
+        rows = np.repeat(starts - (np.cumsum(inner) - inner), inner) + np.arange(inner.sum())
+        counts = torch.tensor([len(part) for part in parts], device=self.device)
+        vectors = functional.normalize(vectors[place], dim=1)
+        sentences = torch.segment_reduce(vectors, "sum", lengths=counts)
+        if not sentences.isfinite().all():
+            raise PairsiftError(
+                f"{self.spec.name} gives numbers that are not finite in {self.spec.precision}; "
+                "try --precision float32"
+            )
+        return Encoding(states[rows], functional.normalize(sentences, dim=1))
+
+
+@load_once
+def load_encoder(spec: EncoderSpec) -> Encoder:
+    return Encoder(spec)
+
+
+def _tuned_head(folder: Path, device: str) -> Head | None:
+    """The model's head if the tuned network can run all of the model."""
+    if is_supported(files.read_json(folder / "config.json")) and files.weight_file(folder):
+        return Head.read(folder, device)
+    return None
+
+
+@contextmanager
+def _reading(name: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # JSON, safetensors, torch and transformers each have their own
+        raise PairsiftError(
+            f"--encoder: {name} cannot be loaded as a Hugging Face encoder "
+            f"({type(error).__name__}: {str(error)[:300]})"
+        ) from error

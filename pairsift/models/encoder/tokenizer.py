@@ -1,0 +1,57 @@
+"""A model's subword tokenizer, and its window."""
+
+from collections.abc import Sequence
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+from tokenizers import Tokenizer
+from transformers import AutoTokenizer
+
+from pairsift.models.encoder.files import read_json
+from pairsift.models.encoder.transformer import first_position
+from pairsift.models.text.bags import Bags
+
+CHUNK = 4096  # sentences tokenised at once; the library's own objects are large
+
+
+class Subwords:
+    def __init__(self, folder: Path) -> None:
+        loaded = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+        config = read_json(folder / "config.json")
+        options = read_json(folder / "sentence_bert_config.json")
+        self.backend: Tokenizer = loaded.backend_tokenizer
+        self.backend.no_truncation()
+        self.backend.no_padding()
+        self.lower = options.get("do_lower_case", False)
+        self.size = self.backend.get_vocab_size()
+        probe = self.backend.encode("a")
+        inside = np.flatnonzero(np.array(probe.special_tokens_mask) == 0)
+        self.opening = np.array(probe.ids[: inside[0]], np.int32)
+        self.closing = np.array(probe.ids[inside[-1] + 1 :], np.int32)
+        positions = config.get("max_position_embeddings", 512) - first_position(config)
+        limit = min(options.get("max_seq_length") or loaded.model_max_length, positions)
+        self.window = limit - len(self.opening) - len(self.closing)
+
+    def __call__(self, sentences: Sequence[str]) -> Bags:
+        """Token ids, with no special tokens and nothing cut off."""
+        ids: list[np.ndarray] = [np.zeros(0, np.int32)]
+        sizes = [0]
+        for start in range(0, len(sentences), CHUNK):
+            chunk = [
+                s.strip().lower() if self.lower else s.strip()
+                for s in sentences[start : start + CHUNK]
+            ]
+            found = [
+                it.ids for it in self.backend.encode_batch_fast(chunk, add_special_tokens=False)
+            ]
+            sizes += map(len, found)
+            ids.append(np.fromiter(chain.from_iterable(found), np.int32))
+        return Bags(np.concatenate(ids), np.cumsum(sizes))
+
+    def windows(self, ids: np.ndarray) -> list[np.ndarray]:
+        """A sentence in as few equal parts as fit the model, each between special tokens."""
+        parts = (
+            [ids] if len(ids) <= self.window else np.array_split(ids, -(-len(ids) // self.window))
+        )
+        return [np.concatenate([self.opening, part, self.closing]) for part in parts]

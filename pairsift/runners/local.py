@@ -1,0 +1,31 @@
+"""Beam's own engine, with a thread for each core.
+
+`DirectRunner` would first try to download Prism, and this engine's other modes listen on every
+network interface. In this mode nothing listens; the kernels release the GIL, so threads scale.
+"""
+
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import apache_beam as beam
+import joblib
+from apache_beam.options.pipeline_options import PipelineOptions
+from apache_beam.runners.portability.fn_api_runner import FnApiRunner, fn_runner
+
+
+def count_cores() -> int:
+    """Those that this process may use, within a container's or a scheduler's limits."""
+    return joblib.cpu_count()
+
+
+@contextmanager
+def local_pipeline(
+    workers: int | None = None, beam_args: Sequence[str] = ()
+) -> Iterator[beam.Pipeline]:
+    """A pipeline that runs when the block ends."""
+    own = [f"--direct_num_workers={workers or count_cores()}", "--direct_running_mode=in_memory"]
+    # It warns that threads in this mode will not run in parallel, which holds for pure Python.
+    logging.getLogger(fn_runner.__name__).setLevel(logging.ERROR)
+    with beam.Pipeline(FnApiRunner(), PipelineOptions([*own, *beam_args])) as pipeline:
+        yield pipeline

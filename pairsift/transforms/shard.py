@@ -1,0 +1,124 @@
+"""What Beam carries: small references to Arrow tables in the run's work folder.
+
+Each step adds columns to a shard, in a file of its own with the shard's rows in order. Text is
+written once.
+"""
+
+import json
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from pairsift.data_schemas.columns import Reason
+from pairsift.data_schemas.language import Language
+from pairsift.formats import storage, tables
+
+INDEX = "index.json"
+ROW_BITS = 24  # an address is a shard's index and then a row in it, so it sorts as `id` does
+
+
+@dataclass(frozen=True)
+class Step:
+    """A stage with its input and settings fixed."""
+
+    name: str
+    key: str  # a hash of the input and settings
+    passes: int = 1  # rounds of tasks, for the progress bar
+    reused: bool = False  # whether an earlier run finished it
+    columns: tuple[str, ...] = ()
+    seconds: float = 0.0
+
+    @property
+    def folder(self) -> str:
+        return f"{self.name}-{self.key}"
+
+
+@dataclass(frozen=True)
+class Corpus:
+    work: str
+    langs: tuple[Language, Language]
+    shards: int
+    pairs: int
+    steps: tuple[Step, ...]  # the last one may be under way
+    clock: float  # when the last finished step ended
+
+    def step(self, name: str) -> Step:
+        return next(step for step in reversed(self.steps) if step.name == name)
+
+    def path(self, *names: str, step: str | None = None) -> str:
+        """A file of the named step, or of the current one."""
+        return storage.join(self.work, (self.step(step) if step else self.steps[-1]).folder, *names)
+
+    @property
+    def columns(self) -> list[str]:
+        return list(dict.fromkeys(name for step in self.steps for name in step.columns))
+
+    def every_shard(self) -> list["Shard"]:
+        return [Shard(self, index) for index in range(self.shards)]
+
+
+@dataclass(frozen=True)
+class Shard:
+    corpus: Corpus
+    index: int
+
+    @property
+    def rows(self) -> int:
+        return self._entry()[1]
+
+    @property
+    def text_file(self) -> str:
+        """Relative to the work folder."""
+        return self._entry()[0]
+
+    @property
+    def share(self) -> float:
+        """Of the corpus."""
+        return self.rows / self.corpus.pairs
+
+    def read(self, *columns: str) -> pa.Table:
+        """Each column as the latest step left it. `address` says where a row lives."""
+        found: dict[str, Any] = {"address": (self.index << ROW_BITS) + np.arange(self.rows)}
+        for step in reversed(self.corpus.steps):
+            if names := [name for name in step.columns if name in columns and name not in found]:
+                table = tables.read_table(self.file_of(step), names)
+                found.update(zip(table.column_names, table.columns, strict=True))
+        return pa.table({name: found[name] for name in columns})
+
+    def kept(self) -> np.ndarray:
+        """True for each row that no step has rejected so far."""
+        return self.read("reason")["reason"].to_numpy() == Reason.kept
+
+    def read_kept(self, *columns: str) -> pa.Table:
+        return self.read(*columns).filter(self.kept())
+
+    def spread(self, table: pa.Table, rows: np.ndarray) -> pa.Table:
+        """`table`'s rows placed at `rows` (indices or a mask) of the shard, with nulls elsewhere."""
+        places = np.full(self.rows, -1)
+        places[rows] = np.arange(len(table))
+        return table.take(pa.array(places, mask=places < 0))
+
+    def file_of(self, step: Step) -> str:
+        if step == self.corpus.steps[0]:
+            return storage.join(self.corpus.work, self.text_file)
+        return storage.join(self.corpus.work, step.folder, tables.part_name(self.index, "arrow"))
+
+    def _entry(self) -> tuple[str, int]:
+        return read_index(self.corpus.path(INDEX, step=self.corpus.steps[0].name))[self.index]
+
+
+@lru_cache(maxsize=4)
+def read_index(path: str) -> list[tuple[str, int]]:
+    """Each shard's file and row count. The path holds a hash of the content, so it can be cached."""
+    return json.loads(storage.read_bytes(path))
+
+
+def shard_of(addresses: np.ndarray) -> np.ndarray:
+    return addresses >> ROW_BITS
+
+
+def row_of(addresses: np.ndarray) -> np.ndarray:
+    return addresses & ((1 << ROW_BITS) - 1)

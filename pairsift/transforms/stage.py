@@ -1,0 +1,149 @@
+"""The frame around every stage: its key, its checkpoints, and the barrier that ends it."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from typing import Any, ClassVar
+
+import apache_beam as beam
+import pyarrow as pa
+import xxhash
+
+from pairsift import __version__
+from pairsift.formats import storage, tables
+from pairsift.transforms.progress import Progress, report
+from pairsift.transforms.shard import Corpus, Shard, Step
+
+DONE = "done"
+OUTPUT = "output"  # a step's files that the run publishes
+SCRATCH = "scratch"  # a step's files that nothing needs once it is done
+
+
+class Stage(beam.PTransform):
+    """Shards in, shards with more columns out.
+
+    A subclass names itself, lists in `identity` whatever decides its result, and defines either
+    `columns`, for work within a shard, or `compute`, for work across the corpus.
+    """
+
+    name: ClassVar[str]
+    passes: ClassVar[int] = 1
+    # The steps whose results it reads. By default, all that came before.
+    reads: ClassVar[tuple[str, ...] | None] = None
+
+    def __init__(self, *identity: object) -> None:
+        super().__init__(self.name)
+        self.identity = repr(identity)
+
+    def columns(self, shard: Shard) -> pa.Table:
+        """New columns, with a row for each of the shard's."""
+        raise NotImplementedError
+
+    def compute(self, shards: beam.PCollection) -> beam.PCollection:
+        """Write the step's files, and give at least one element that has the `corpus`."""
+        return shards | "Add columns" >> beam.Map(add_columns, self.columns)
+
+    def check(self, corpus: Corpus) -> None:
+        """Raise, before any stage runs, if this one is plainly wrong for the corpus."""
+
+    def models(self) -> dict[str, dict[str, Any]]:
+        """The models that it runs, for the summary."""
+        return {}
+
+    def notes(self, corpus: Corpus) -> list[str]:
+        """What the user should know about how the finished stage went."""
+        return []
+
+    def expand(self, shards: beam.PCollection) -> beam.PCollection:
+        begun = shards | "Begin" >> beam.Map(
+            _begin, self.name, self.identity, self.passes, self.reads
+        )
+        return self.compute(begun) | "Wait" >> Gather() | "Seal" >> ToShards(_seal)
+
+
+class Gather(beam.PTransform):
+    """Wait for every element, and give them as one list in order of `index`."""
+
+    def expand(self, elements: beam.PCollection) -> beam.PCollection:
+        return (
+            elements
+            | beam.Map(lambda element: (0, element))
+            | beam.GroupByKey()
+            | beam.Map(lambda group: sorted(group[1], key=lambda element: element.index))
+        )
+
+
+class Spread(beam.PTransform):
+    """Let (key, element) pairs go to different workers. Dask ignores Beam's own `Reshuffle`."""
+
+    def expand(self, keyed: beam.PCollection) -> beam.PCollection:
+        return keyed | beam.GroupByKey() | beam.FlatMap(lambda group: group[1])
+
+
+class ToShards(beam.PTransform):
+    """From one element to every shard of the corpus that `finish` makes of it."""
+
+    def __init__(self, finish: Callable[[Any], Corpus]) -> None:
+        super().__init__()
+        self.finish = finish
+
+    def expand(self, single: beam.PCollection) -> beam.PCollection:
+        return single | beam.FlatMap(_keyed_shards, self.finish) | Spread()
+
+
+def _keyed_shards(element: Any, finish: Callable[[Any], Corpus]) -> Iterator[tuple[int, Shard]]:
+    yield from enumerate(finish(element).every_shard())
+
+
+def needed(corpus: Corpus, path: str) -> bool:
+    """Whether a file of the current step is still to be written."""
+    return not corpus.steps[-1].reused and not storage.exists(path)
+
+
+def advance(corpus: Corpus, share: float) -> None:
+    """Report that `share` of one of the current step's passes is done."""
+    step = corpus.steps[-1]
+    report(corpus.work, Progress(step.name, corpus.pairs * share / step.passes, corpus.pairs))
+
+
+def add_columns(shard: Shard, make: Callable[[Any], pa.Table]) -> Shard:
+    path = shard.file_of(shard.corpus.steps[-1])
+    if needed(shard.corpus, path):
+        table = make(shard)
+        if len(table) != shard.rows:
+            raise ValueError(
+                f"{shard.corpus.steps[-1].name} gave {len(table)} rows for {shard.rows}"
+            )
+        tables.write_table(path, table)
+    advance(shard.corpus, shard.share)
+    return Shard(shard.corpus, shard.index)
+
+
+def make_key(*parts: object) -> str:
+    return xxhash.xxh3_64_hexdigest(repr((__version__, *parts)).encode())
+
+
+def _begin(
+    shard: Shard, name: str, identity: str, passes: int, reads: Iterable[str] | None
+) -> Shard:
+    corpus = shard.corpus
+    # A step that rejects pairs changes what every later one sees.
+    earlier = [s for s in corpus.steps if reads is None or s.name in reads or "reason" in s.columns]
+    step = Step(name, make_key(name, identity, corpus.langs, [s.key for s in earlier]), passes)
+    step = replace(step, reused=storage.exists(storage.join(corpus.work, step.folder, DONE)))
+    corpus = replace(corpus, steps=(*corpus.steps, step))
+    advance(corpus, 0)
+    return Shard(corpus, shard.index)
+
+
+def _seal(elements: list[Shard]) -> Corpus:
+    corpus = elements[0].corpus
+    *earlier, step = corpus.steps
+    first = Shard(corpus, 0).file_of(step)
+    columns = tuple(tables.read_schema(first).names) if storage.exists(first) else ()
+    storage.create_empty(corpus.path(DONE))
+    storage.remove(corpus.path(SCRATCH))
+    report(corpus.work, Progress(step.name, 0, corpus.pairs, finished=True))
+    now = time.time()
+    step = replace(step, columns=columns, seconds=now - corpus.clock)
+    return replace(corpus, steps=(*earlier, step), clock=now)
