@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from pairsift.errors import PairsiftError
+from pairsift.version import __version__
 
 if TYPE_CHECKING:
     from pairsift.data_schemas.summary import Selection, Summary
 
-__version__ = "0.1.0"
 __all__ = ["PairsiftError", "__version__", "filter", "select"]
 
 Path = str | os.PathLike[str]

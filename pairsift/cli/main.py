@@ -6,10 +6,10 @@ import os
 import sys
 from collections.abc import Sequence
 
-from pairsift import __version__
 from pairsift.cli.commands import COMMANDS
 from pairsift.cli.options import add_options, read_config
 from pairsift.errors import PairsiftError
+from pairsift.version import __version__
 
 
 def build_parser() -> argparse.ArgumentParser:

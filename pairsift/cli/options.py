@@ -11,7 +11,10 @@ from pydantic.fields import FieldInfo
 from pairsift.data_schemas.settings import Settings
 from pairsift.errors import PairsiftError
 
-POSITIONAL = {"inputs": {"nargs": "*", "metavar": "FILE"}, "run": {"metavar": "RUN"}}
+POSITIONAL: dict[str, Any] = {
+    "inputs": {"nargs": "*", "metavar": "FILE"},
+    "run": {"metavar": "RUN"},
+}
 
 
 def add_options(parser: argparse.ArgumentParser, settings: type[Settings]) -> None:

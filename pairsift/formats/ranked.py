@@ -39,9 +39,9 @@ def in_input_order(batches: Iterable[pa.Table]) -> Iterator[pa.Table]:
         for batch in batches:
             ranges = pc.divide(batch["id"], IDS_IN_MEMORY)
             for number in pc.unique(ranges).to_pylist():
-                with Path(folder, f"{number:09d}").open("ab") as file:
-                    with pa.ipc.new_stream(file, batch.schema) as writer:
-                        writer.write(batch.filter(pc.equal(ranges, number)))
+                path = Path(folder, f"{number:09d}")
+                with path.open("ab") as file, pa.ipc.new_stream(file, batch.schema) as writer:
+                    writer.write(batch.filter(pc.equal(ranges, number)))
         for path in sorted(Path(folder).iterdir()):
             with pa.OSFile(str(path)) as file:
                 parts = []

@@ -26,7 +26,7 @@ def take_within(
 
 
 def count_wmt_words(sentences: pa.ChunkedArray) -> np.ndarray:
-    """As the task's Perl script counts: fields between single spaces, less empty ones at the end."""
+    """As the task's script counts: fields between single spaces, less empty ones at the end."""
     return pc.count_substring(pc.utf8_rtrim(sentences, " "), " ").to_numpy() + 1
 
 

@@ -10,7 +10,7 @@ NO_LABEL = 255
 
 
 def detect(data: bytes, offsets: list[int], hint: str | None) -> bytearray:
-    """Seven bytes for each UTF-8 sentence: three labels, their percentages, and whether CLD2 is sure."""
+    """Seven bytes a sentence: three labels, their percentages, and whether CLD2 is sure."""
     number = {label: n for n, label in enumerate(LABELS)}.get
     out, run = bytearray(), pycld2.detect
     for start, stop in zip(offsets, offsets[1:], strict=False):

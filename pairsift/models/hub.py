@@ -25,4 +25,4 @@ def downloading(name: str, option: str) -> Iterator[None]:
 
 def hash_file(path: str | Path) -> str:
     with open(path, "rb") as file:
-        return hashlib.file_digest(file, xxhash.xxh3_64).hexdigest()  # type: ignore[arg-type]
+        return hashlib.file_digest(file, xxhash.xxh3_64).hexdigest()

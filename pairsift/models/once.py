@@ -22,7 +22,7 @@ def load_once(load: Callable[P, T]) -> Callable[P, T]:
 
 
 class lazy(Generic[T]):
-    """A cached property. Python 3.11's own locks all instances at once, which serialises workers."""
+    """A cached property. Python 3.11's own has one lock for all instances and workers."""
 
     def __init__(self, compute: Callable[[Any], T]) -> None:
         self.compute, self.__doc__ = compute, compute.__doc__

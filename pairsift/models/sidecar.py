@@ -49,7 +49,7 @@ def _dismiss() -> None:
 
 
 def _serve() -> None:
-    while sys.stdin.buffer.peek():
+    while True:  # until the end of the pipe raises EOFError
         function, arguments = pickle.load(sys.stdin.buffer)
         try:
             reply: tuple[object, Exception | None] = function(*arguments), None

@@ -44,7 +44,7 @@ def matched_share(similarity: np.ndarray, weights: np.ndarray, n: int) -> float:
 def precision_recall(
     similarity: np.ndarray, reference_weights: np.ndarray, hypothesis_weights: np.ndarray, n: int
 ) -> tuple[float, float]:
-    """`similarity` is (reference tokens, hypothesis tokens). In YiSi-2 the source is the reference."""
+    """`similarity` is (reference, hypothesis) tokens. YiSi-2's reference is the source."""
     precision = matched_share(similarity.T, hypothesis_weights, n)
     return precision, matched_share(similarity, reference_weights, n)
 

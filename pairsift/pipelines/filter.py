@@ -2,7 +2,6 @@
 
 import time
 
-from pairsift import __version__
 from pairsift.data_schemas.columns import SIDES, Reason
 from pairsift.data_schemas.language import parse_language
 from pairsift.data_schemas.settings import FilterSettings, SelectSettings
@@ -25,6 +24,7 @@ from pairsift.transforms.rank import Rank, kept_words
 from pairsift.transforms.rules import ApplyRules
 from pairsift.transforms.shard import Corpus
 from pairsift.transforms.stage import OUTPUT, Stage
+from pairsift.version import __version__
 
 
 def filter_stages(settings: FilterSettings) -> list[Stage]:

@@ -5,6 +5,7 @@ network interface. In this mode nothing listens; the kernels release the GIL, so
 """
 
 import logging
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
@@ -12,6 +13,8 @@ import apache_beam as beam
 import joblib
 from apache_beam.options.pipeline_options import PipelineOptions
 from apache_beam.runners.portability.fn_api_runner import FnApiRunner, fn_runner
+
+from pairsift.errors import PairsiftError
 
 
 def count_cores() -> int:
@@ -27,5 +30,9 @@ def local_pipeline(
     own = [f"--direct_num_workers={workers or count_cores()}", "--direct_running_mode=in_memory"]
     # It warns that threads in this mode will not run in parallel, which holds for pure Python.
     logging.getLogger(fn_runner.__name__).setLevel(logging.ERROR)
-    with beam.Pipeline(FnApiRunner(), PipelineOptions([*own, *beam_args])) as pipeline:
-        yield pipeline
+    try:
+        with beam.Pipeline(FnApiRunner(), PipelineOptions([*own, *beam_args])) as pipeline:
+            yield pipeline
+    except (PairsiftError, OSError) as error:  # Beam has added its name for the step
+        error.args = (re.sub(r" \[while running '.*'\]$", "", str(error)),)
+        raise

@@ -17,7 +17,7 @@ FIELDS = ("key", "merit", "address")
 
 
 class Contest(beam.PTransform):
-    """Shards in; out, an inbox for each shard, which `winners` reads. Ties go to the lowest `id`."""
+    """From shards to an inbox for each, which `winners` reads. Ties go to the lowest `id`."""
 
     def __init__(self, claim: Callable[[Shard], Claims]) -> None:
         super().__init__()

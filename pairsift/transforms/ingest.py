@@ -1,4 +1,4 @@
-"""Cut the input into shards. This is a job of its own, because the rest is planned by its result."""
+"""Cut the input into shards. This is a job of its own: the rest is planned by its result."""
 
 import json
 import time
@@ -98,8 +98,8 @@ def _hash(table: pa.Table) -> str:
     for column in table.columns:
         if pa.types.is_string(column.type):
             data, offsets = utf8_buffers(column)
-            digest.update(data[offsets[0] : offsets[-1]])
-            digest.update(np.diff(offsets))
+            digest.update(data[offsets[0] : offsets[-1]].data)
+            digest.update(np.diff(offsets).data)
             digest.update(column.is_null().to_numpy())
         else:
             digest.update(column.to_numpy())

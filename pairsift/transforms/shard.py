@@ -96,7 +96,7 @@ class Shard:
         return self.read(*columns).filter(self.kept())
 
     def spread(self, table: pa.Table, rows: np.ndarray) -> pa.Table:
-        """`table`'s rows placed at `rows` (indices or a mask) of the shard, with nulls elsewhere."""
+        """`table` placed at `rows` (indices or a mask) of the shard, with nulls elsewhere."""
         places = np.full(self.rows, -1)
         places[rows] = np.arange(len(table))
         return table.take(pa.array(places, mask=places < 0))
@@ -112,7 +112,7 @@ class Shard:
 
 @lru_cache(maxsize=4)
 def read_index(path: str) -> list[tuple[str, int]]:
-    """Each shard's file and row count. The path holds a hash of the content, so it can be cached."""
+    """Each shard's file and row count. The path holds a hash of them, so caching is safe."""
     return json.loads(storage.read_bytes(path))
 
 

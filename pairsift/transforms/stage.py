@@ -9,10 +9,10 @@ import apache_beam as beam
 import pyarrow as pa
 import xxhash
 
-from pairsift import __version__
 from pairsift.formats import storage, tables
 from pairsift.transforms.progress import Progress, report
 from pairsift.transforms.shard import Corpus, Shard, Step
+from pairsift.version import __version__
 
 DONE = "done"
 OUTPUT = "output"  # a step's files that the run publishes

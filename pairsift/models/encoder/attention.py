@@ -62,7 +62,7 @@ def _score(queries: np.ndarray, keys: np.ndarray, scores: np.ndarray) -> None:
 
 
 @vector_kernel
-def _exponentiate(scores: np.ndarray, length: int, scale: float, totals: np.ndarray) -> None:
+def _exponentiate(scores: np.ndarray, length: int, scale: f32, totals: np.ndarray) -> None:
     """Softmax, less the division by each row's total."""
     for i in range(length):
         top = scores[i, 0]

@@ -15,14 +15,14 @@ OLD_POOLING_KEYS = {"pooling_mode_cls_token": "cls", "pooling_mode_mean_tokens":
 
 @dataclass(frozen=True)
 class Head:
-    """Pooling, then any dense layers. Reading these here saves sentence-transformers' slow import."""
+    """Pooling, then dense layers. Running them here saves sentence-transformers' slow import."""
 
     pooling: str
     dense: tuple[tuple[Tensor, Tensor | None, bool], ...]  # weight, bias, whether tanh follows
 
     @classmethod
     def read(cls, folder: Path, device: str) -> "Head | None":
-        """None for modules that only sentence-transformers can run. A bare encoder is mean-pooled."""
+        """None if only sentence-transformers can run it. A bare encoder is mean-pooled."""
         pooling, dense = "mean", []
         modules = read_json(folder / "modules.json")
         for number, module in enumerate(modules):

@@ -7,7 +7,7 @@ A character is a uint32: its folded code point (lower case, ASCII digits, plain 
 import unicodedata
 from collections.abc import Sequence
 from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -24,7 +24,7 @@ ALPHABETIC = LETTER | MARK
 TABLE_SIZE = 0x20001  # the last entry stands for the ideographs of the higher planes
 AT, COLON, DOT, SLASH, W = map(ord, "@:./w")
 
-Sentences = pa.Array | pa.ChunkedArray | Sequence[str]
+Sentences: TypeAlias = pa.Array | pa.ChunkedArray | Sequence[str]
 
 
 class Text(NamedTuple):

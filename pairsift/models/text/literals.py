@@ -37,7 +37,7 @@ def _group_after(line: np.ndarray, mark: int) -> int:
 
 @kernel
 def find_numbers(text: Text) -> Bags:
-    """2,000 = 2.000 = 2 000 = 2000 and 05 = 5. Decimals, times and dates come apart; 0 is dropped."""
+    """2,000 = 2.000 = 2 000 = 2000 and 05 = 5. Decimals and dates come apart; 0 is dropped."""
     items = np.empty(len(text.chars) // 2 + len(text.offsets), np.uint64)
     offsets = np.zeros(len(text.offsets), np.int64)
     count = 0
@@ -92,7 +92,7 @@ def find_punctuation(text: Text) -> Bags:
         for i, char in enumerate(line):
             if char & (ALPHABETIC | DIGIT | SPACE | ADDRESS):
                 continue
-            point = np.int64(char & POINT)
+            point = int(char & POINT)
             inner = 0 < i < len(line) - 1 and line[i - 1] & line[i + 1] & (ALPHABETIC | DIGIT)
             if point == COMMA or point == 0x3001 or point in APOSTROPHES:
                 continue

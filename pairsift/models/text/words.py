@@ -18,7 +18,7 @@ from pairsift.models.text.hashing import EMPTY, extend, finish
 
 
 @inline
-def continues_word(previous: int, char: int) -> bool:
+def continues_word(previous: np.uint32, char: np.uint32) -> bool:
     """A word is a run of letters, marks and digits. An unspaced letter and its marks are one."""
     return bool(char & MARK) or (bool(char & (LETTER | DIGIT)) and not (previous | char) & UNSPACED)
 

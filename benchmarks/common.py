@@ -1,0 +1,67 @@
+"""What the benchmarks share: the data, the peers' environments, timing and tables."""
+
+import gzip
+import os
+import platform
+import subprocess
+import sys
+import time
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import joblib
+
+ROOT = Path(__file__).parent.parent
+DATA = Path(os.environ.get("PAIRSIFT_DATA", ROOT.parent / "shared" / "data"))
+CACHE = Path(os.environ.get("PAIRSIFT_BENCHMARKS", Path.home() / ".cache" / "pairsift-benchmarks"))
+CORES = joblib.cpu_count()
+PEERS = {
+    "labse": ["torch==2.13.0", "sentence-transformers==6.3.0"],
+    "opusfilter": ["opusfilter==3.3.1", "pycld2"],
+}
+
+
+def read_rows(path: Path, header: bool = True) -> list[list[str]]:
+    content = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+    return [line.split("\t") for line in content.decode().split("\n")[header:-1]]
+
+
+def write_rows(path: Path, rows: Iterable[Sequence[str]]) -> Path:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(path.name + ".partial")
+    with partial.open("w", encoding="utf-8", newline="\n") as file:
+        file.writelines("\t".join(row) + "\n" for row in rows)
+    return partial.replace(path)
+
+
+def peer(name: str) -> Path:
+    """The `bin` folder of the peer's own environment, which is made on first use."""
+    folder = CACHE / "peers" / name
+    if not (folder / "ready").exists():
+        subprocess.run([sys.executable, "-m", "venv", "--clear", folder], check=True)
+        for requirement in PEERS[name]:
+            subprocess.run([folder / "bin" / "pip", "install", "--quiet", requirement], check=True)
+        (folder / "ready").touch()
+    return folder / "bin"
+
+
+def timed(*command: object) -> float:
+    """Seconds of wall time for a whole command."""
+    start = time.perf_counter()
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, cwd=ROOT)
+    if done.returncode:
+        sys.exit(f"{command} failed:\n{done.stderr[-3000:]}")
+    return time.perf_counter() - start
+
+
+def pairsift(*arguments: object) -> float:
+    return timed(sys.executable, "-m", "pairsift", *arguments)
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """As Markdown, a row as soon as it is measured."""
+    print(f"\n{CORES} cores, {platform.machine()}, Python {platform.python_version()}\n")
+    print("| " + " | ".join(header) + " |\n|" + "---|" * len(header), flush=True)
+    for row in rows:
+        cells = (f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in row)
+        print("| " + " | ".join(cells) + " |", flush=True)

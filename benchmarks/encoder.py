@@ -1,0 +1,51 @@
+"""LaBSE on the CPU against sentence-transformers: `python -m benchmarks.encoder`.
+
+Both score the WMT18 pairs on every core. pairsift's "scoring" time is its encoder stage, YiSi-2
+included; the peer's is its `encode` call. Whole commands add start-up and, for pairsift, every
+other stage.
+"""
+
+import json
+import tempfile
+from pathlib import Path
+
+from benchmarks.common import pairsift, print_table, write_rows
+from benchmarks.labelled import labelled_sets, run_labse
+
+OPEN = "--duplicates off --lid off --skip-rules copy length_ratio no_letters wrong_script"
+
+
+def main() -> None:
+    pairs = labelled_sets()[0].pairs
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+
+        def ours(rows: list[tuple[str, str]], out: Path) -> tuple[float, float]:
+            table = write_rows(folder / "pairs.tsv", rows)
+            options = "--preset", "best", "--device", "cpu", *OPEN.split()
+            whole = pairsift("filter", table, "--langs", "de", "en", "--out", out, *options)
+            summary = json.loads((out / "summary.json").read_text())
+            assert summary["kept_pairs"] == len(rows)
+            return summary["seconds"]["encoder"], whole
+
+        ours(pairs[:20], folder / "warm-up")
+        result = folder / "peer.json"
+        times = {
+            "sentence-transformers, default": run_labse(pairs, result),
+            "sentence-transformers, bfloat16": run_labse(pairs, result, "bfloat16"),
+            "sentence-transformers, bfloat16, batches of 16": run_labse(
+                pairs, result, "bfloat16", 16
+            ),
+            "pairsift": ours(pairs, folder / "run"),
+        }
+    print_table(
+        ["Tool", "Scoring, pairs/s", "pairsift's lead", "Whole command, s"],
+        (
+            [tool, f"{len(pairs) / part:.1f}", f"{part / times['pairsift'][0]:.1f}", f"{whole:.1f}"]
+            for tool, (part, whole) in times.items()
+        ),
+    )
+
+
+if __name__ == "__main__":
+    main()
