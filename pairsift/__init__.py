@@ -9,8 +9,9 @@ from pairsift.version import __version__
 
 if TYPE_CHECKING:
     from pairsift.data_schemas.summary import Selection, Summary
+    from pairsift.formats.model_files import Manifest
 
-__all__ = ["PairsiftError", "__version__", "filter", "select"]
+__all__ = ["PairsiftError", "__version__", "filter", "select", "train_filter"]
 
 Path = str | os.PathLike[str]
 
@@ -33,3 +34,13 @@ def select(run: Path, *, to: Sequence[Path], **options: Any) -> "Selection":
     from pairsift.pipelines.select import run_select
 
     return run_select(SelectSettings.parse(run=run, to=to, **options))
+
+
+def train_filter(
+    inputs: Path | Sequence[Path], *, langs: Sequence[str], out: Path, **options: Any
+) -> "Manifest":
+    """Run `pairsift train filter`. The options are the command's, with underscores."""
+    from pairsift.data_schemas.settings import TrainSettings
+    from pairsift.pipelines.train import run_train
+
+    return run_train(TrainSettings.parse(inputs=inputs, langs=langs, out=out, **options))

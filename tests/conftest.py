@@ -1,9 +1,12 @@
+import functools
 import os
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from pairsift.pipelines import job
+from pairsift.transforms.ingest import Ingest
 from tests.helpers import EXAMPLE, example_rows
 
 settings.register_profile(
@@ -68,3 +71,11 @@ def make_encoder(tmp_path_factory):
 @pytest.fixture(scope="session")
 def tiny_encoder(make_encoder):
     return make_encoder("bert")
+
+
+@pytest.fixture
+def small_shards(monkeypatch):
+    """Call it with the rows that a shard should hold."""
+    return lambda rows: monkeypatch.setattr(
+        job, "Ingest", functools.partial(Ingest, shard_rows=rows)
+    )

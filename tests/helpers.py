@@ -1,3 +1,4 @@
+import random
 from pathlib import Path
 
 import apache_beam as beam
@@ -66,3 +67,23 @@ def run_stages(corpus, *stages: beam.PTransform, workers=2):
 
 def column(corpus, name):
     return [value for shard in corpus.every_shard() for value in shard.read(name)[name].to_pylist()]
+
+
+def toy_corpus(count, seed=0, words=300):
+    """Translations between two made-up languages, word for word, and their dictionary."""
+    draw = random.Random(seed)
+    stems = random.Random(0).sample(
+        [a + b + c for a in "bdfgklmn" for b in "aeiou" for c in "prstvzxy"], words
+    )
+    dictionary = {f"{stem}en": f"{stem[::-1]}o" for stem in stems}
+    weights = [1 / (rank + 10) for rank in range(words)]
+    sentences = [
+        draw.choices(list(dictionary), weights, k=draw.randint(5, 12)) for _ in range(count)
+    ]
+    return [
+        (" ".join(it), " ".join(dictionary[word] for word in it)) for it in sentences
+    ], dictionary
+
+
+def misalign(rows):
+    return [(source, rows[n - 1][1]) for n, (source, _) in enumerate(rows)]

@@ -53,7 +53,7 @@ class Display:
             if due and not self.console.is_terminal:
                 self.logged = time.monotonic()
                 self.console.print(
-                    f"{task.description:<12}{task.percentage:4.0f}% {_describe(task)}"
+                    f"{task.description:<18}{task.percentage:4.0f}% {_describe(task)}"
                 )
 
 

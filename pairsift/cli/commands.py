@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from pairsift.data_schemas.settings import FilterSettings, SelectSettings, Settings
+from pairsift.data_schemas.settings import FilterSettings, SelectSettings, Settings, TrainSettings
 
 
 class Command(NamedTuple):
@@ -30,6 +30,17 @@ def _select(settings: SelectSettings) -> None:
     show_selection(run_select(settings))
 
 
+def _train_filter(settings: TrainSettings) -> None:
+    from pairsift.cli.bars import progress_bars
+    from pairsift.pipelines.train import run_train
+
+    with progress_bars() as listener:
+        manifest = run_train(settings, listener)
+    refitted = " and refitted the combiner" if manifest.combiners else ""
+    print(f"Learned from {manifest.pairs:,} pairs{refitted}. Use it with --model {settings.out}")
+
+
+GROUPS = {"train": "learn a model"}
 COMMANDS = {
     "filter": Command(
         "rank a noisy corpus",
@@ -42,5 +53,11 @@ COMMANDS = {
         "RUN --to SOURCE TARGET",
         SelectSettings,
         _select,
+    ),
+    "train filter": Command(
+        "learn the filter's models from clean pairs",
+        "FILE [FILE] --langs SOURCE TARGET --out DIR",
+        TrainSettings,
+        _train_filter,
     ),
 }

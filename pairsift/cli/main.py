@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from pairsift.cli.commands import COMMANDS
+from pairsift.cli.commands import COMMANDS, GROUPS
 from pairsift.cli.options import add_options, read_config
 from pairsift.errors import PairsiftError
 from pairsift.version import __version__
@@ -17,10 +17,14 @@ def build_parser() -> argparse.ArgumentParser:
         prog="pairsift", description="Rank noisy sentence pairs as training data for MT."
     )
     parser.add_argument("--version", action="version", version=f"pairsift {__version__}")
-    subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
+    groups = {"": parser.add_subparsers(required=True, metavar="COMMAND")}
     for name, command in COMMANDS.items():
-        subparser = subparsers.add_parser(
-            name,
+        group, _, last = name.rpartition(" ")
+        if group not in groups:
+            outer = groups[""].add_parser(group, help=GROUPS[group])
+            groups[group] = outer.add_subparsers(required=True, metavar="KIND")
+        subparser = groups[group].add_parser(
+            last,
             help=command.summary,
             description=command.summary.capitalize() + ".",
             usage=f"pairsift {name} {command.usage} [options]",

@@ -19,7 +19,9 @@ POSITIONAL: dict[str, Any] = {
 
 def add_options(parser: argparse.ArgumentParser, settings: type[Settings]) -> None:
     """A group of options for each base class, titled by its docstring."""
-    for section in reversed(settings.__bases__):
+    for section in reversed(settings.__mro__):
+        if section.__bases__ != (Settings,):
+            continue
         group = parser.add_argument_group(section.__doc__)
         for name, field in section.model_fields.items():  # type: ignore[attr-defined]
             if name in POSITIONAL:
@@ -32,7 +34,7 @@ def _describe(field: FieldInfo) -> dict[str, Any]:
     kinds = list(_nested(field.annotation))
     choices = [str(it) for kind in kinds if get_origin(kind) is Literal for it in get_args(kind)]
     metavar = field.json_schema_extra["metavar"]  # type: ignore[index]
-    text = field.description or ""
+    text = (field.description or "").replace("%", "%%")
     if bool in kinds:
         return {"action": argparse.BooleanOptionalAction, "help": text}
     if metavar and choices:

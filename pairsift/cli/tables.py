@@ -14,6 +14,9 @@ def show_summary(summary: Summary, out: str) -> None:
     table.add_column("share", justify="right")
     rejected = sorted(summary.rejected.items(), key=lambda item: -item[1])
     counts = {"input": summary.input_pairs, "kept": summary.kept_pairs}
+    counts |= {
+        f"  scored by the {tier} tier": count for tier, count in summary.tiers.items() if count
+    }
     for name, count in (counts | {f"rejected: {it}": n for it, n in rejected}).items():
         table.add_row(name, f"{count:,}", f"{count / summary.input_pairs:.1%}")
     Console(highlight=False).print(table)

@@ -15,8 +15,18 @@ from pydantic import (
     model_validator,
 )
 
+from pairsift.data_schemas.features import scorer_of
 from pairsift.errors import PairsiftError
 
+MAX_LENGTH = 20_000  # characters on a side; matching takes the square of it in memory
+CONFLICTS = [
+    ("model", "clean"),
+    ("model", "vectors"),
+    ("translation", "translator"),
+    ("rank_by", "labels"),
+    ("rank_by", "features"),
+]
+INPUT_OPTIONS = ("inputs", "clean", "labels", "vectors", "dictionary")
 MULTIPLIERS = {"": 1, "k": 10**3, "m": 10**6, "b": 10**9, "g": 10**9}
 
 
@@ -125,7 +135,7 @@ class RuleSettings(Settings):
     skip_rules: Annotated[tuple[RuleName, ...], BeforeValidator(_listed)] = option(
         (), "rules to turn off", "RULE"
     )
-    max_length: Count = option(5000, "most characters on a side", "N")
+    max_length: Count = option(5000, "most characters on a side", "N", le=MAX_LENGTH)
     max_ratio: float = option(6.0, "most that one side may be longer than the other", "X", gt=1)
     min_script_share: float = option(
         0.1, "least share of a side's letters in its language's script", "X", ge=0, le=1
@@ -175,29 +185,91 @@ class BudgetSettings(Settings):
     )
 
 
+class LearningSettings(Settings):
+    """Learning"""
+
+    labels: Location | None = option(
+        None, "a TSV of pairs with a label column, to refit the combiner", "FILE"
+    )
+    features: Annotated[tuple[str, ...], BeforeValidator(_listed)] = option(
+        (), "more columns for the combiner: features, or scores that came with the corpus", "COLUMN"
+    )
+    learn_pairs: Count = option(200_000, "most pairs to learn from", "N", le=2_000_000)
+    vectors: tuple[Location, Location] | None = option(
+        None, "word2vec or fastText vectors to use in place of bivec's", ("SOURCE", "TARGET")
+    )
+    dictionary: Location | None = option(
+        None, "word pairs that map --vectors onto one space", "FILE"
+    )
+
+
+class RankingSettings(Settings):
+    """Ranking"""
+
+    clean: Annotated[Locations, Field(max_length=2)] = option(
+        (), "learn from these clean pairs, one TSV or two files, and not from the corpus", "FILE"
+    )
+    model: Location | None = option(None, "use a model that was learned before", "DIR")
+    encoder_budget: Count | None = option(
+        None, "pairs that balanced encodes (default: 10,000 and 2% of the corpus)", "N"
+    )
+    rank_by: str | None = option(
+        None, "rank by one feature or input column, not the combiner", "COLUMN"
+    )
+    translation: str | None = option(
+        None, "the input's column of machine translations, for YiSi-1", "COLUMN"
+    )
+    translator: Location | None = option(
+        None, "a Hugging Face model to make those translations", "NAME"
+    )
+    translated_side: Side = option("source", "the side that they translate")
+    count_side: Side | None = option(
+        None, "the side whose words are counted (default: the English one, else the target)"
+    )
+
+
 class RunSettings(Settings):
     """Run"""
 
     out: Location = option(..., "the folder for the results", "DIR")
-    preset: Literal["best"] = option("best", "best runs the encoder on every pair")
-    count_side: Side | None = option(
-        None, "the side whose words are counted (default: the English one, else the target)"
+    preset: Literal["fast", "balanced", "best"] = option(
+        "balanced", "the encoder runs on no pairs, on those that matter most, or on all"
     )
     seed: int = option(0, "the seed of every sample", "N", ge=0, lt=2**32)
     runner: Literal["local"] = option("local", "where the pipeline runs")
     workers: int | None = option(None, "worker threads (default: one a core)", "N", gt=0, le=1024)
 
 
-class FilterSettings(
-    BudgetSettings,
-    CoverageSettings,
-    EncoderSettings,
-    DuplicateSettings,
-    RuleSettings,
-    RunSettings,
-    InputSettings,
+class TrainSettings(
+    EncoderSettings, DuplicateSettings, RuleSettings, LearningSettings, RunSettings, InputSettings
 ):
     beam_args: tuple[str, ...] = ()
+
+    def input_files(self) -> list[str]:
+        found = (getattr(self, name, None) or () for name in INPUT_OPTIONS)
+        return [path for value in found for path in _listed(value)]
+
+    @model_validator(mode="after")
+    def _check_dictionary(self) -> Self:
+        if self.dictionary and not self.vectors:
+            raise ValueError("--dictionary maps --vectors, which are not given")
+        return self
+
+
+class FilterSettings(BudgetSettings, CoverageSettings, RankingSettings, TrainSettings):
+    @model_validator(mode="after")
+    def _check_together(self) -> Self:
+        for one, other in CONFLICTS:
+            if getattr(self, one) and getattr(self, other):
+                raise ValueError(f"--{one} and --{other} cannot be used together".replace("_", "-"))
+        if self.encoder_budget and self.preset != "balanced":
+            raise ValueError("--encoder-budget is for --preset balanced")
+        for name in (self.rank_by, *self.features):
+            if scorer_of(name) == "encoder" and self.preset == "fast":
+                raise ValueError(f"{name} comes from the encoder, which --preset fast does not run")
+            if scorer_of(name) == "translation" and not (self.translation or self.translator):
+                raise ValueError(f"{name} needs --translation or --translator")
+        return self
 
 
 class SelectionSettings(Settings):

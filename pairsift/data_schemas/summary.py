@@ -23,6 +23,7 @@ class Summary(BaseModel):
     kept_words: int
     rejected: dict[str, int]
     long_sentences: int  # longer than the encoder's window, so encoded in several
+    tiers: dict[str, int]  # the kept pairs whose quality came from each tier
     count_side: str
     selection: Selection | None = None
     notes: list[str]

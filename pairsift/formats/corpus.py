@@ -1,7 +1,6 @@
 """A corpus in any input format, as a stream of shards."""
 
 import codecs
-import os
 import re
 from collections.abc import Iterable, Iterator
 
@@ -24,8 +23,6 @@ OTHER_FORMATS = re.compile(r"\.(csv|tmx|jsonl?|parquet|xlsx?|zip|tar|tgz)(\.(gz|
 def check_inputs(settings: InputSettings) -> None:
     """Refuse what can be refused without reading."""
     for path in settings.inputs:
-        if not storage.exists(path) or os.path.isdir(path):
-            raise PairsiftError(f"{path} is not a file")
         if (other := OTHER_FORMATS.search(path.lower())) and not settings.format:
             raise PairsiftError(
                 f"{path}: .{other[1]} files are not read; give two aligned text files or one TSV "
@@ -43,7 +40,7 @@ def check_inputs(settings: InputSettings) -> None:
 
 
 def read_shards(
-    settings: InputSettings, rows: int = SHARD_ROWS
+    settings: InputSettings, rows: int = SHARD_ROWS, size: int = SHARD_BYTES
 ) -> Iterator[tuple[pa.Table, float]]:
     """Each shard, with the share of the input read so far (0 where that cannot be known).
 
@@ -53,7 +50,7 @@ def read_shards(
     readers = [LineReader(path, settings.encoding) for path in settings.inputs]
     tables = read_aligned(*readers) if len(readers) == 2 else read_tsv(readers[0], settings)
     count = 0
-    for shard in _regroup(tables, rows):
+    for shard in _regroup(tables, rows, size):
         ids = np.arange(count, count + len(shard))
         count += len(shard)
         yield shard.add_column(0, "id", [ids]).combine_chunks(), readers[0].share_read
@@ -61,10 +58,10 @@ def read_shards(
         raise PairsiftError(f"{settings.inputs[0]} holds no records")
 
 
-def _regroup(tables: Iterable[pa.Table], rows: int) -> Iterator[pa.Table]:
+def _regroup(tables: Iterable[pa.Table], rows: int, size: int) -> Iterator[pa.Table]:
     """Cuts depend on the text alone, not on its format or on how it was buffered."""
     held: list[pa.Table] = []
-    free_rows, free_bytes = rows, SHARD_BYTES
+    free_rows, free_bytes = rows, size
     for table in tables:
         sizes = sum(pc.binary_length(table[side]).to_numpy() for side in ("source", "target"))
         ends = np.cumsum(sizes)
@@ -75,6 +72,6 @@ def _regroup(tables: Iterable[pa.Table], rows: int) -> Iterator[pa.Table]:
             table, ends = table[taken:], ends[taken:] - ends[taken - 1]
             if free_rows <= 0 or free_bytes <= 0:
                 yield pa.concat_tables(held)
-                held, free_rows, free_bytes = [], rows, SHARD_BYTES
+                held, free_rows, free_bytes = [], rows, size
     if held:
         yield pa.concat_tables(held)

@@ -1,13 +1,18 @@
 """The names in a run's folder, and its `summary.json`."""
 
 import json
+from typing import TypeVar
+
+from pydantic import BaseModel
 
 from pairsift.data_schemas.summary import FORMAT_VERSION, Summary
 from pairsift.errors import PairsiftError
 from pairsift.formats import storage
 
-SUMMARY, WORK = "summary.json", "work"
-RESULTS = ("ranked", "rejected", "scores.txt")
+T = TypeVar("T", bound=BaseModel)
+
+SUMMARY, WORK, MODEL = "summary.json", "work", "model"
+RESULTS = ("ranked", "rejected", "scores.txt", MODEL)
 OWN_NAMES = (SUMMARY, WORK, *RESULTS)
 
 
@@ -15,13 +20,18 @@ def read_summary(run: str) -> Summary:
     path = storage.join(run, SUMMARY)
     if not storage.exists(path):
         raise PairsiftError(f"{run} holds no finished run: it has no {SUMMARY}")
+    return read_versioned(path, Summary, FORMAT_VERSION)
+
+
+def read_versioned(path: str, kind: type[T], newest: int) -> T:
+    """A JSON file with a `format_version`."""
     try:
         found = json.loads(storage.read_bytes(path))
-        if found["format_version"] > FORMAT_VERSION:
-            raise PairsiftError(f"{run} was written by a newer pairsift; upgrade to use it")
-        return Summary.model_validate(found)
+        if found["format_version"] > newest:
+            raise PairsiftError(f"{path} was written by a newer pairsift; upgrade to use it")
+        return kind.model_validate(found)
     except (ValueError, KeyError, TypeError):
-        raise PairsiftError(f"{path} is not the summary of a pairsift filter run") from None
+        raise PairsiftError(f"{path} is damaged, or is not pairsift's") from None
 
 
 def write_summary(run: str, summary: Summary) -> None:

@@ -1,5 +1,6 @@
 """Files wherever Beam's `FileSystems` reaches. A file appears whole or not at all."""
 
+import hashlib
 import os
 import shutil
 import uuid
@@ -8,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+import xxhash
 from apache_beam.io.filesystem import CompressionTypes
 from apache_beam.io.filesystems import FileSystems
 
@@ -45,6 +47,11 @@ def open_bytes(path: str) -> BinaryIO:
 def read_bytes(path: str) -> bytes:
     with open_bytes(path) as file:
         return file.read()
+
+
+def hash_file(path: str) -> str:
+    with open_bytes(path) as file:
+        return hashlib.file_digest(file, xxhash.xxh3_64).hexdigest()  # type: ignore[call-overload]
 
 
 @contextmanager

@@ -5,61 +5,52 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 import torch
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 from torch.nn import functional
 
-from pairsift.models import yisi
-from pairsift.models.encoder.batch import cut_by_budget
-from pairsift.models.encoder.encoder import Encoder
-from pairsift.models.text.bags import Bags
+from pairsift.data_schemas.features import FEATURES
+from pairsift.models import matching, yisi
+from pairsift.models.encoder.encoder import Encoder, Encoding
+from pairsift.models.lots import (
+    cut_between_groups,
+    cut_by_budget,
+    distinct,
+    group_by_shared_sentences,
+)
+from pairsift.models.pairs import Columns
+from pairsift.models.products import unit_rows
+from pairsift.models.text.bags import Bags, find_shared
 from pairsift.models.text.hashing import seeded_uniform
 
 MEAN_SAMPLE = 256  # pairs; some thousands of tokens fix a mean to about 1% of their spread
+MATCH_THRESHOLD = 0.65
+COLUMNS = [name for name, feature in FEATURES.items() if feature.scorer == "encoder"]
 CHUNK_BATCHES = 16  # batches whose token vectors are held at once
+
+
+class Centre(NamedTuple):
+    """Where one language lies in the encoder's space."""
+
+    token: np.ndarray
+    sentence: np.ndarray
+
+    @classmethod
+    def measure(cls, encoder: Encoder, sample: Sequence[str]) -> "Centre":
+        tokens, sentences = encoder.encode(sample)
+        # The mean of a few sentences says more of them than of their language, so it is shrunk.
+        means = tokens.double().sum(0) / max(len(tokens), 1), sentences.sum(0) / (len(sample) + 5)
+        return cls(*(mean.float().cpu().numpy() for mean in means))
 
 
 class SideStatistics(NamedTuple):
     """What YiSi-2 knows of one language, from the whole corpus."""
 
     idf: np.ndarray  # for each token id
-    mean: np.ndarray  # the mean token vector
-
-
-def mean_vector(encoder: Encoder, sentences: Sequence[str]) -> np.ndarray:
-    tokens = encoder.encode(sentences).tokens
-    return (tokens.double().sum(0) / max(len(tokens), 1)).float().cpu().numpy()
+    centre: Centre
 
 
 def count_tokens(encoder: Encoder, ids: Bags) -> np.ndarray:
     return yisi.document_frequencies(ids.items, ids.offsets, encoder.subwords.size)
-
-
-def distinct(sentences: Sequence[str]) -> tuple[list[str], np.ndarray]:
-    """The distinct sentences, and where each sentence is among them."""
-    coded = pa.array(sentences, pa.string()).dictionary_encode()
-    return coded.dictionary.to_pylist(), coded.indices.to_numpy().astype(np.int64)
-
-
-def group_by_shared_sentences(sources: Sequence[str], targets: Sequence[str]) -> np.ndarray:
-    """A label for each pair, equal for pairs that are linked by sentences in common."""
-    sentences, places = distinct([*sources, *targets])
-    left, right = places[: len(sources)], places[len(sources) :]
-    links = coo_array((np.ones(len(left)), (left, right)), shape=(len(sentences),) * 2)
-    return connected_components(links, directed=False)[1][left] if len(left) else left
-
-
-def cut_between_groups(groups: np.ndarray, costs: np.ndarray, budget: int) -> list[np.ndarray]:
-    """Rows in lots of about `budget`. A group is split only if it alone costs more than that."""
-    order = np.argsort(groups, kind="stable")
-    groups, costs = groups[order], costs[order]
-    large = np.bincount(groups, costs)[groups] > budget
-    firsts = np.flatnonzero((np.diff(groups, prepend=-1) != 0) | large)
-    edges = np.append(firsts, len(order))
-    spans = cut_by_budget(np.add.reduceat(costs, firsts), budget) if len(order) else []
-    return [order[edges[span.start] : edges[span.stop]] for span in spans]
 
 
 @dataclass(frozen=True)
@@ -82,7 +73,7 @@ class ContextualScorer:
         source, target = (
             SideStatistics(
                 yisi.idf(count_tokens(encoder, encoder.subwords(side)), len(side)),
-                mean_vector(encoder, [side[row] for row in sample]),
+                Centre.measure(encoder, [side[row] for row in sample]),
             )
             for side in (sources, targets)
         )
@@ -93,7 +84,7 @@ class ContextualScorer:
         sources: Sequence[str],
         targets: Sequence[str],
         advance: Callable[[float], None] = lambda share: None,
-    ) -> dict[str, np.ndarray]:
+    ) -> Columns:
         """A column for each feature. `advance` is told the share of the work just done."""
         if len(sources) != len(targets):
             raise ValueError(f"{len(sources)} sources but {len(targets)} targets")
@@ -101,25 +92,61 @@ class ContextualScorer:
         ids, places = self.encoder.subwords(sentences), places.reshape(2, -1)
         sizes = ids.sizes[places]
         costs = sizes.sum(0) + 1
-        precision, recall, cosine = np.zeros((3, len(sources)))
+        columns = {name: np.zeros(len(sources), np.float32) for name in COLUMNS}
         groups = group_by_shared_sentences(sources, targets)
         budget = CHUNK_BATCHES * self.encoder.network.batch_tokens
         for rows in cut_between_groups(groups, costs, budget):
             needed, local = np.unique(places[:, rows], return_inverse=True)
-            left, right = local.reshape(2, -1)
             chunk = ids.take(needed)
-            tokens, vectors = self.encoder.encode_ids(chunk)
-            cosine[rows] = (vectors[left] * vectors[right]).sum(1).cpu().numpy()
-            for n, similarity in self._similarities(tokens, chunk, left, right):
-                weights = self.source.idf[chunk.of(left[n])], self.target.idf[chunk.of(right[n])]
-                precision[rows[n]], recall[rows[n]] = yisi.precision_recall(similarity, *weights, 1)
+            left, right = local.reshape(2, -1)
+            found = self.encoder.encode_ids(chunk), chunk, left, right
+            for name, values in (self._match(*found) | self._compare(*found)).items():
+                columns[name][rows] = values
             advance(costs[rows].sum() / costs.sum())
+        return columns | {"long_sides": (sizes > self.encoder.subwords.window).sum(0, np.int8)}
+
+    def _match(self, encoding: Encoding, ids: Bags, left: np.ndarray, right: np.ndarray) -> Columns:
+        """Token by token. Pair n is sentence `left[n]` with sentence `right[n]`."""
+        source, target = ids.take(left), ids.take(right)
+        measures = np.zeros((len(left), matching.COUNT))
+        best = [Bags(np.zeros(len(side.items)), side.offsets) for side in (source, target)]
+        for n, similarity in self._similarities(encoding.tokens, ids, left, right):
+            weights = self.source.idf[source.of(n)], self.target.idf[target.of(n)]
+            best[0].of(n)[:], best[1].of(n)[:] = matching.measure(
+                similarity, *weights, MATCH_THRESHOLD, measures[n]
+            )
+        # Tokens that stand on both sides match whether or not anything was translated.
+        sides = [Bags(side.items.astype(np.uint64), side.offsets) for side in (source, target)]
+        own = [~find_shared(*sides), ~find_shared(*sides[::-1])]
+        count = source.sums(own[0]) + target.sums(own[1])
+        matched = source.sums(best[0].items * own[0]) + target.sums(best[1].items * own[1])
+        return matching.as_columns("yisi2", measures) | {
+            "yisi2_translated": (matched + 0.5) / (count + 1),
+            "shared_tokens": 1 - count / np.maximum(source.sizes + target.sizes, 1),
+        }
+
+    def _compare(
+        self, encoding: Encoding, ids: Bags, left: np.ndarray, right: np.ndarray
+    ) -> Columns:
+        """Sentence by sentence."""
+        vectors, source, target = (
+            encoding.sentences.cpu().numpy(),
+            self.source.centre,
+            self.target.centre,
+        )
+        centred = unit_rows(vectors[left] - source.sentence) * unit_rows(
+            vectors[right] - target.sentence
+        )
+        # Where tokens lie on the line from the target language's mean, 0, to the source's, 1.
+        axis = source.token - target.token
+        axis /= max(axis @ axis, 1e-12)
+        places = encoding.tokens.float() @ torch.tensor(axis, device=encoding.tokens.device)
+        language = ids.means(places.cpu().numpy() - target.token @ axis)
         return {
-            "yisi2": yisi.f_score(precision, recall),
-            "yisi2_precision": precision,
-            "yisi2_recall": recall,
-            "cosine": cosine,
-            "long_sides": (sizes > self.encoder.subwords.window).sum(0).astype(np.int8),
+            "cosine": (vectors[left] * vectors[right]).sum(1),
+            "cosine_centred": centred.sum(1),
+            "source_encoder_language": language[left],
+            "target_encoder_language": 1 - language[right],
         }
 
     def _similarities(
@@ -135,7 +162,7 @@ class ContextualScorer:
             rows = ids.offsets[sentences, None] + np.arange(sizes[sentences].max())
             vectors = tokens[rows.clip(max=len(tokens) - 1)].float()
             return functional.normalize(
-                vectors - torch.tensor(side.mean, device=tokens.device), dim=2
+                vectors - torch.tensor(side.centre.token, device=tokens.device), dim=2
             )
 
         # Pairs within a factor of two in length go together, so that padding at most doubles.

@@ -9,16 +9,13 @@ import numpy as np
 from pairsift.data_schemas.settings import CoverageSettings
 from pairsift.models.text.bags import Bags
 from pairsift.models.text.characters import Sentences, decode
-from pairsift.models.text.hashing import combine
-from pairsift.models.text.words import hash_words
+from pairsift.models.text.words import find_words, hash_bigrams
 
 
 def find_bigrams(sentences: Sentences) -> Bags:
     """The hash of each two neighbouring words. A one-word sentence has none."""
-    words = hash_words(decode(sentences))
-    follows = np.ones(len(words.items), bool)
-    follows[words.offsets[:-1][words.sizes > 0]] = False
-    return Bags(combine(np.roll(words.items, 1), words.items), words.offsets).keep(follows)
+    words = find_words(decode(sentences)).hashes
+    return hash_bigrams(words).keep(~words.firsts)
 
 
 def demote(quality: np.ndarray, novel: np.ndarray, settings: CoverageSettings) -> np.ndarray:

@@ -36,7 +36,7 @@ def check_languages(sample: Pairs) -> None:
 
 
 def _looks_right(side: Side) -> np.ndarray:
-    return (side.script_share > 0.3) & ~(side.verdict.own < 0.5)
+    return (side.script_share > 0.3) & ~(side.verdict.own <= side.verdict.other)
 
 
 def _likeliest(side: Side) -> str:

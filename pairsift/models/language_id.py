@@ -42,8 +42,8 @@ WORTH_A_PROCESS = 10_000  # sentences
 class Verdict(NamedTuple):
     """For each sentence, in [0, 1]."""
 
-    own: np.ndarray  # how much of it is in the expected language
-    other: np.ndarray  # how much is in the likeliest other language
+    own: np.ndarray  # the confidence that it is in the expected language
+    other: np.ndarray  # and in the likeliest other one
 
 
 class Identifier(ABC):
@@ -80,12 +80,10 @@ class Cld2(Identifier):
         data, offsets = utf8_buffers(sentences)
         job = data[offsets[0] : offsets[-1]].tobytes(), (offsets - offsets[0]).tolist(), hint
         large = len(sentences) >= WORTH_A_PROCESS
-        found = np.frombuffer(
-            sidecar.call(cld2.detect, *job) if large else cld2.detect(*job), np.uint8
-        )
-        numbers, percents, sure = np.split(found.reshape(-1, 7), [GUESSES, 2 * GUESSES], axis=1)
-        named = numbers != cld2.NO_LABEL
-        return numbers * named, (percents * named * np.where(sure, 0.01, 0.005)).astype(np.float32)
+        found = sidecar.call(cld2.detect, *job) if large else cld2.detect(*job)
+        numbers, percents, scores = np.array(found).reshape(-1, GUESSES, 3).transpose(2, 0, 1)
+        weights = (numbers >= 0) * percents / 100 * np.minimum(scores / cld2.SURE_SCORE, 1)
+        return numbers.clip(min=0).astype(np.int32), weights
 
 
 class FastText(Identifier):

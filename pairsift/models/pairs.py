@@ -1,17 +1,22 @@
 """A batch of sentence pairs. Each analysis of it is made once, when first asked for."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
 
-from pairsift.data_schemas.language import Language
+from pairsift.data_schemas.columns import SIDES
+from pairsift.data_schemas.language import Language, parse_language
 from pairsift.models.language_id import Identifier, Verdict
 from pairsift.models.once import lazy
 from pairsift.models.text import literals
 from pairsift.models.text.bags import Bags
-from pairsift.models.text.characters import Text, decode
+from pairsift.models.text.characters import Sentences, Text, as_array, decode
 from pairsift.models.text.profile import Profile, profile
+from pairsift.models.text.words import Words, find_words
+
+Columns = dict[str, np.ndarray]
 
 
 @dataclass
@@ -20,6 +25,9 @@ class Side:
     language: Language
     identifier: Identifier | None = None
 
+    def take(self, rows: np.ndarray) -> "Side":
+        return replace(self, sentences=self.sentences.take(rows))
+
     @lazy
     def text(self) -> Text:
         return decode(self.sentences, self.language.scripts)
@@ -27,6 +35,10 @@ class Side:
     @lazy
     def profile(self) -> Profile:
         return profile(self.text)
+
+    @lazy
+    def words(self) -> Words:
+        return find_words(self.text)
 
     @lazy
     def numbers(self) -> Bags:
@@ -55,11 +67,19 @@ class Side:
         unknown = np.full(len(self.sentences), np.nan, np.float32)
         return Verdict(unknown, unknown)
 
+    @property
+    def language_confidence(self) -> np.ndarray:
+        """From -1, surely another language, to 1."""
+        return self.verdict.own - self.verdict.other
+
 
 @dataclass(frozen=True)
 class Pairs:
     source: Side
     target: Side
+    # For YiSi-1: a machine translation of one side, as a third side in the other's language.
+    translation: Side | None = None
+    translated: str = "source"
 
     @classmethod
     def of(
@@ -68,6 +88,36 @@ class Pairs:
         return cls(
             Side(table["source"], langs[0], identifier), Side(table["target"], langs[1], identifier)
         )
+
+    @classmethod
+    def from_lists(
+        cls, sources: Sequence[str], targets: Sequence[str], langs: Sequence[str]
+    ) -> "Pairs":
+        source, target = map(parse_language, langs)
+        return cls.of(pa.table([as_array(sources), as_array(targets)], SIDES), (source, target))
+
+    def __len__(self) -> int:
+        return len(self.source.sentences)
+
+    def take(self, rows: np.ndarray, target_rows: np.ndarray | None = None) -> "Pairs":
+        """Some of the pairs, or with `target_rows`, other pairings of their sentences."""
+        return Pairs(
+            self.source.take(rows),
+            self.target.take(rows if target_rows is None else target_rows),
+            self.translation and self.translation.take(rows),
+            self.translated,
+        )
+
+    def with_translation(self, sentences: Sentences, translated: str = "source") -> "Pairs":
+        """Add machine translations of the `translated` side. A missing one is None or blank."""
+        language = self.sides[1 - SIDES.index(translated)].language
+        side = Side(as_array(sentences).fill_null(""), language)
+        return replace(self, translation=side, translated=translated)
+
+    def mismatched(self) -> "Pairs":
+        """Each source with another pair's target of about the right length."""
+        order = np.argsort(self.target.profile.length, kind="stable")
+        return self.take(order, np.roll(order, 1))
 
     @property
     def sides(self) -> tuple[Side, Side]:

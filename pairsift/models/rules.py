@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from pairsift.data_schemas.columns import Reason
-from pairsift.data_schemas.settings import RuleSettings
+from pairsift.data_schemas.settings import MAX_LENGTH, RuleSettings
 from pairsift.models.pairs import Pairs, Side
 
 Rule = Callable[[Pairs, RuleSettings], np.ndarray]
@@ -24,7 +24,8 @@ def no_letters(side: Side, settings: RuleSettings) -> np.ndarray:
 
 
 def too_long(side: Side, settings: RuleSettings) -> np.ndarray:
-    return np.maximum(side.profile.length, side.profile.visible) > settings.max_length
+    limit = MAX_LENGTH if "too_long" in settings.skip_rules else settings.max_length
+    return np.maximum(side.profile.length, side.profile.visible) > limit
 
 
 def wrong_script(side: Side, settings: RuleSettings) -> np.ndarray:
@@ -35,7 +36,7 @@ def wrong_script(side: Side, settings: RuleSettings) -> np.ndarray:
 
 def wrong_language(side: Side, settings: RuleSettings) -> np.ndarray:
     own, other = side.verdict
-    return (other >= 0.8) & (own < 0.01) & (side.profile.letters >= settings.min_foreign_length)
+    return (other >= 0.5) & (own < 0.01) & (side.profile.letters >= settings.min_foreign_length)
 
 
 def copy(pairs: Pairs, settings: RuleSettings) -> np.ndarray:
@@ -65,8 +66,7 @@ RULES: dict[Reason, Rule] = {
 
 def apply_rules(pairs: Pairs, settings: RuleSettings) -> np.ndarray:
     """The Reason of the first rule that each pair breaks, or `kept`."""
-    active = {
-        reason: rule for reason, rule in RULES.items() if reason.name not in settings.skip_rules
-    }
+    skipped = set(settings.skip_rules) - {"too_long"}  # which falls back to the hard limit
+    active = {reason: rule for reason, rule in RULES.items() if reason.name not in skipped}
     broken = [rule(pairs, settings) for rule in active.values()]
     return np.select(broken, list(active), Reason.kept).astype(np.uint8)

@@ -22,31 +22,29 @@ def document_frequencies(tokens: np.ndarray, offsets: np.ndarray, vocabulary: in
 
 
 @kernel
-def matched_share(similarity: np.ndarray, weights: np.ndarray, n: int) -> float:
-    """The weighted share of the rows' n-grams that find a match among the columns' n-grams."""
+def best_matches(similarity: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each row's and each column's best similarity, at least 0, and each row's best column."""
     rows, columns = similarity.shape
-    order = min(n, rows, columns)
-    matched = total = 0.0
-    for i in range(rows - order + 1):
-        best = 0.0
-        for j in range(columns - order + 1):
-            value = 0.0
-            for k in range(order):
-                value += weights[i + k] * max(similarity[i + k, j + k], 0.0)
-            best = max(best, value)
-        matched += best
-        for k in range(order):
-            total += weights[i + k]
-    return matched / total if total else 0.0
+    row_best, column_best = np.zeros(rows, similarity.dtype), np.zeros(columns, similarity.dtype)
+    partners = np.zeros(rows, np.int64)
+    for i in range(rows):
+        best, partner = row_best[i], 0
+        for j in range(columns):
+            value = similarity[i, j]
+            if value > best:
+                best, partner = value, j
+            column_best[j] = max(column_best[j], value)
+        row_best[i], partners[i] = best, partner
+    return row_best, column_best, partners
 
 
 @kernel
-def precision_recall(
-    similarity: np.ndarray, reference_weights: np.ndarray, hypothesis_weights: np.ndarray, n: int
-) -> tuple[float, float]:
-    """`similarity` is (reference, hypothesis) tokens. YiSi-2's reference is the source."""
-    precision = matched_share(similarity.T, hypothesis_weights, n)
-    return precision, matched_share(similarity, reference_weights, n)
+def weighted_mean(values: np.ndarray, weights: np.ndarray) -> float:
+    matched = total = 0.0
+    for i in range(len(values)):
+        matched += values[i] * weights[i]
+        total += weights[i]
+    return matched / total if total else 0.0
 
 
 def f_score(precision: np.ndarray, recall: np.ndarray, alpha: float = 0.5) -> np.ndarray:

@@ -1,115 +1,123 @@
 """The main job: a noisy corpus in, a ranking out."""
 
 import time
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-from pairsift.data_schemas.columns import SIDES, Reason
-from pairsift.data_schemas.language import parse_language
-from pairsift.data_schemas.settings import FilterSettings, SelectSettings
-from pairsift.data_schemas.summary import Selection, Summary
+from pairsift.data_schemas.features import Scorer, scorer_of
+from pairsift.data_schemas.settings import FilterSettings, TrainSettings
+from pairsift.data_schemas.summary import Summary
+from pairsift.errors import about
 from pairsift.formats import storage
 from pairsift.formats.corpus import check_inputs
-from pairsift.models.encoder.encoder import EncoderSpec
-from pairsift.pipelines.run_folder import RunFolder
-from pairsift.pipelines.select import write_selection
-from pairsift.runners.local import local_pipeline
-from pairsift.transforms.account import Account, read_counts
+from pairsift.formats.results import MODEL
+from pairsift.pipelines.folders import CLEAN_WORK, RunFolder
+from pairsift.pipelines.job import cleaning_stages, run_stages, with_absolute_paths
+from pairsift.pipelines.summary import count_side, select_for_run, summarize
+from pairsift.pipelines.train import describe_model, resolve_encoder, train
+from pairsift.transforms.account import Account
+from pairsift.transforms.choose import ChooseForEncoder
 from pairsift.transforms.coverage import RerankByCoverage
-from pairsift.transforms.duplicates import Deduplicate
-from pairsift.transforms.encode import Encode
-from pairsift.transforms.encoder_statistics import MeasureForEncoder
-from pairsift.transforms.ingest import Ingest, ReadShards, SaveCorpus, open_corpus
+from pairsift.transforms.features import AddFeatures
+from pairsift.transforms.fit_combiner import FitCombiner
+from pairsift.transforms.learn import Learn, ModelStage, UseModel
+from pairsift.transforms.model_store import copy_model
+from pairsift.transforms.partners import CountPartners
 from pairsift.transforms.progress import Listener, watching
-from pairsift.transforms.quality import RankBy
-from pairsift.transforms.rank import Rank, kept_words
-from pairsift.transforms.rules import ApplyRules
-from pairsift.transforms.shard import Corpus
+from pairsift.transforms.quality import Combine, RankBy
+from pairsift.transforms.rank import Rank
 from pairsift.transforms.stage import OUTPUT, Stage
-from pairsift.version import __version__
+
+if TYPE_CHECKING:
+    from pairsift.models.encoder.encoder import EncoderSpec
 
 
-def filter_stages(settings: FilterSettings) -> list[Stage]:
-    encoder = EncoderSpec.resolve(settings)
-    stages = [
-        ApplyRules(settings),
-        Deduplicate(settings.duplicates == "near") if settings.duplicates != "off" else None,
-        MeasureForEncoder(encoder, settings.seed),
-        Encode(encoder),
-        RankBy("yisi2"),
-        RerankByCoverage(settings),
-        Rank(count_side(settings)),
-        Account(),
-    ]
-    return [stage for stage in stages if stage]
+def filter_stages(
+    settings: FilterSettings, model: ModelStage, encoder: "EncoderSpec | None"
+) -> Iterator[Stage]:
+    """Stages that need torch are imported where they are used, so that `fast` never loads it."""
+    everything = settings.preset == "best" or scorer_of(settings.rank_by) == "encoder"
+    translated = settings.translation or settings.translator
+    features = (*settings.features, *["yisi1_precision"] * bool(translated))
+
+    yield from cleaning_stages(settings)
+    yield CountPartners()
+    if encoder:
+        from pairsift.transforms.encode import Encode, EncodeChosen, EncodeSample
+        from pairsift.transforms.encoder_statistics import MeasureForEncoder
+
+        yield MeasureForEncoder(encoder, whole=everything)
+        yield Encode(encoder) if everything else EncodeSample(encoder, settings.encoder_budget)
+    yield model
+    if settings.translator:
+        from pairsift.transforms.translate import Translate, TranslatorSpec
+
+        translator = TranslatorSpec.resolve(settings.translator, settings.device)
+        yield Translate(translator, settings.translated_side)
+    yield AddFeatures(
+        model, vector_scorers(settings), settings.translation, settings.translated_side
+    )
+    if settings.rank_by:
+        yield RankBy(settings.rank_by)
+    else:
+        yield FitCombiner(settings, model, encoder, features)
+        if encoder and not everything:
+            yield ChooseForEncoder(settings.encoder_budget, settings.words, count_side(settings))
+            yield EncodeChosen(encoder)
+        yield Combine(features)
+    yield RerankByCoverage(settings)
+    yield Rank(count_side(settings))
+    yield Account()
+
+
+def vector_scorers(settings: FilterSettings) -> list[Scorer]:
+    asked = {scorer_of(name) for name in (settings.rank_by, *settings.features)}
+    wanted: dict[Scorer, object] = {
+        "bivec": settings.preset != "fast" or settings.vectors or "bivec" in asked,
+        "translation": settings.translation or settings.translator,
+    }
+    return [scorer for scorer, reason in wanted.items() if reason]
 
 
 def run_filter(settings: FilterSettings, listener: Listener = lambda progress: None) -> Summary:
     start = time.time()
-    settings = _with_absolute_paths(settings)
+    settings = with_absolute_paths(settings)
     check_inputs(settings)
     folder = RunFolder(settings.out)
-    folder.check_free(settings.inputs)
-    stages = filter_stages(settings)
+    folder.check_free(settings)
+    encoder = resolve_encoder(settings)
     with folder.claimed(), watching(folder.work, listener):
-        with local_pipeline(settings.workers, settings.beam_args) as pipeline:
-            pipeline | Ingest(settings, folder.work)
-        corpus = open_corpus(folder.work)
-        if settings.check_langs:
-            for stage in stages:
-                stage.check(corpus)
-        with local_pipeline(settings.workers, settings.beam_args) as pipeline:
-            shards = pipeline | ReadShards(corpus)
-            for stage in stages:
-                shards |= stage
-            shards | SaveCorpus()
-        corpus = open_corpus(folder.work)
-        summary = _summarize(corpus, stages, settings)
+        model = _find_model(settings, folder, listener)
+        stages = list(filter_stages(settings, model, encoder))
+        corpus = run_stages(settings, folder.work, stages)
+        summary = summarize(corpus, stages, settings)
+        staged = corpus.path(OUTPUT, step=Rank.name)
         if settings.words:
-            summary.selection = _select(corpus, summary, settings)
+            summary.selection = select_for_run(staged, summary, settings)
+        if not settings.model or settings.labels or storage.is_within(settings.model, folder.path):
+            copy_model(
+                model.folder(corpus),
+                storage.join(staged, MODEL),
+                describe_model(corpus, model, settings),
+            )
         summary.seconds["total"] = round(time.time() - start, 3)
-        folder.publish(corpus, (Rank.name, Account.name), summary)
+        folder.publish(corpus, (Rank.name, Account.name), summary, keep_clean=bool(settings.clean))
     return summary
 
 
-def count_side(settings: FilterSettings) -> str:
-    source, target = (parse_language(code).code for code in settings.langs)
-    return settings.count_side or ("source" if source == "en" != target else "target")
-
-
-def _with_absolute_paths(settings: FilterSettings) -> FilterSettings:
-    inputs, out = tuple(map(storage.absolute, settings.inputs)), storage.absolute(settings.out)
-    return settings.model_copy(update={"inputs": inputs, "out": out})
-
-
-def _summarize(corpus: Corpus, stages: list[Stage], settings: FilterSettings) -> Summary:
-    counts = read_counts(corpus)
-    notes = [note for stage in stages for note in stage.notes(corpus)]
-    if counts["long_sides"]:
-        notes.append(
-            f"{counts['long_sides']:,} sentences were longer than the encoder's window. Each was "
-            "encoded in parts and scored whole; the long_sides column marks their pairs."
-        )
-    return Summary(
-        pairsift_version=__version__,
-        input_pairs=corpus.pairs,
-        kept_pairs=counts["kept"],
-        kept_words=kept_words(corpus),
-        rejected={it.name: counts[it.name] for it in Reason if it and counts[it.name]},
-        long_sentences=counts["long_sides"],
-        count_side=count_side(settings),
-        notes=notes,
-        # Beam's arguments can hold credentials.
-        settings=settings.model_dump(mode="json", exclude={"beam_args"}),
-        models={name: spec for stage in stages for name, spec in stage.models().items()},
-        seconds={step.name: round(step.seconds, 3) for step in corpus.steps},
-    )
-
-
-def _select(corpus: Corpus, summary: Summary, settings: FilterSettings) -> Selection:
-    endings = settings.langs if len({code.lower() for code in settings.langs}) == 2 else SIDES
-    source, target = (f"train.{ending}" for ending in endings)
-    staged = corpus.path(OUTPUT, step=Rank.name)
-    to = storage.join(staged, source), storage.join(staged, target)
-    limits = SelectSettings(
-        run=staged, to=to, words=settings.words, budget_rule=settings.budget_rule
-    )
-    return write_selection(limits, summary).model_copy(update={"files": (source, target)})
+def _find_model(settings: FilterSettings, folder: RunFolder, listener: Listener) -> ModelStage:
+    vectors = bool(vector_scorers(settings))
+    if settings.model:
+        return UseModel(settings.model, vectors)
+    if not settings.clean:
+        return Learn(settings, vectors, seed=settings.seed)
+    # How the corpus's table is laid out says nothing of the clean one's.
+    own = {"inputs": settings.clean, "columns": None, "header": None, "format": None}
+    training = TrainSettings.of(settings).model_copy(update=own | {"labels": None, "features": ()})
+    work = storage.join(folder.work, CLEAN_WORK)
+    with (
+        about("--clean"),
+        watching(work, lambda it: listener(it._replace(stage=f"clean: {it.stage}"))),
+    ):
+        check_inputs(training)
+        return UseModel(train(training, work, vectors)[0], vectors)

@@ -13,6 +13,7 @@ import apache_beam as beam
 import joblib
 from apache_beam.options.pipeline_options import PipelineOptions
 from apache_beam.runners.portability.fn_api_runner import FnApiRunner, fn_runner
+from threadpoolctl import threadpool_limits
 
 from pairsift.errors import PairsiftError
 
@@ -31,7 +32,10 @@ def local_pipeline(
     # It warns that threads in this mode will not run in parallel, which holds for pure Python.
     logging.getLogger(fn_runner.__name__).setLevel(logging.ERROR)
     try:
-        with beam.Pipeline(FnApiRunner(), PipelineOptions([*own, *beam_args])) as pipeline:
+        with (
+            threadpool_limits(1, "blas"),
+            beam.Pipeline(FnApiRunner(), PipelineOptions([*own, *beam_args])) as pipeline,
+        ):
             yield pipeline
     except (PairsiftError, OSError) as error:  # Beam has added its name for the step
         error.args = (re.sub(r" \[while running '.*'\]$", "", str(error)),)

@@ -1,7 +1,5 @@
 """Account for every input record: `rejected/`, `scores.txt` and the counts."""
 
-from collections.abc import Iterator
-
 import apache_beam as beam
 import numpy as np
 import pyarrow as pa
@@ -12,9 +10,7 @@ from pairsift.formats import storage, tables
 from pairsift.formats.scores import format_scores
 from pairsift.transforms.shard import Corpus, Shard
 from pairsift.transforms.stage import OUTPUT, SCRATCH, Gather, Stage, needed
-from pairsift.transforms.summarize import Summarize, read_summary
-
-COUNTED = ("long_sides",)  # columns whose sums the summary gives
+from pairsift.transforms.summarize import Summarize, add_up, read_summary
 
 
 class Account(Stage):
@@ -23,14 +19,14 @@ class Account(Stage):
     def compute(self, shards: beam.PCollection) -> beam.PCollection:
         return (
             shards
-            | Summarize("counts", _write_shard, _add_up)
+            | Summarize("counts", _write_shard, add_up)
             | Gather()
             | "Join scores" >> beam.Map(_join_scores)
         )
 
 
 def read_counts(corpus: Corpus) -> dict[str, int]:
-    """Records by reason, and the sums of `COUNTED`."""
+    """Records by reason, the pairs `encoded`, and their `long_sides`."""
     return read_summary(corpus, "counts", Account.name).to_pylist()[0]
 
 
@@ -52,15 +48,14 @@ def _write_shard(shard: Shard) -> pa.Table:
     counts = dict(
         zip((it.name for it in Reason), np.bincount(reason, minlength=len(Reason)), strict=True)
     )
-    for name in COUNTED:
-        values = shard.read_kept(name)[name] if name in shard.corpus.columns else pa.array([0])
-        counts[name] = pc.sum(values, min_count=0).as_py()
+    # An encoded pair has a count of its long sides.
+    long = (
+        shard.read("long_sides")[0]
+        if "long_sides" in shard.corpus.columns
+        else pa.nulls(0, pa.int8())
+    )
+    counts |= {"encoded": pc.count(long).as_py(), "long_sides": pc.sum(long, min_count=0).as_py()}
     return pa.Table.from_pylist([counts])
-
-
-def _add_up(parts: Iterator[pa.Table]) -> pa.Table:
-    table = pa.concat_tables(parts)
-    return pa.table({name: [pc.sum(table[name])] for name in table.column_names})
 
 
 def _join_scores(shards: list[Shard]) -> Shard:

@@ -1,4 +1,4 @@
-"""Contextual YiSi-2 and sentence cosine."""
+"""Contextual YiSi-2 and sentence cosine: for every pair, for a sample, or for those chosen."""
 
 from collections.abc import Callable
 from dataclasses import asdict
@@ -8,12 +8,14 @@ import numpy as np
 import pyarrow as pa
 
 from pairsift.data_schemas.columns import SIDES
-from pairsift.models.contextual import cut_between_groups, group_by_shared_sentences
+from pairsift.models.cascade import teaching_pairs
 from pairsift.models.encoder.encoder import EncoderSpec, load_encoder
 from pairsift.models.encoder.hardware import use_one_thread
+from pairsift.models.lots import cut_between_groups, group_by_shared_sentences
 from pairsift.transforms.encoder_statistics import MeasureForEncoder, load_scorer
 from pairsift.transforms.pieces import PiecewiseStage
-from pairsift.transforms.shard import Shard
+from pairsift.transforms.sample import DrawSample, drawn, kept_pairs
+from pairsift.transforms.shard import Corpus, Shard
 
 # Tokens in a piece. The upper limits are about a minute of LaBSE on a core, and a shard on a GPU.
 MIN_PIECE, MAX_CPU_PIECE, MAX_GPU_PIECE = 2_000, 200_000, 10_000_000
@@ -24,17 +26,20 @@ class Encode(PiecewiseStage):
     """Adds the encoder's features for every kept pair. It follows `MeasureForEncoder`."""
 
     name = "encoder"
-    reads = (MeasureForEncoder.name,)
+    reads: tuple[str, ...] | None = (DrawSample.name, MeasureForEncoder.name)
 
-    def __init__(self, encoder: EncoderSpec) -> None:
-        super().__init__(encoder)
+    def __init__(self, encoder: EncoderSpec, *identity: object) -> None:
+        super().__init__(encoder, *identity)
         self.encoder = encoder
 
-    def models(self) -> dict[str, dict[str, Any]]:
+    def wanted(self, shard: Shard) -> np.ndarray:
+        return shard.kept()
+
+    def models(self, corpus: Corpus) -> dict[str, dict[str, Any]]:
         return {"encoder": asdict(self.encoder)}
 
     def cut(self, shard: Shard) -> tuple[pa.Table, list[np.ndarray]]:
-        table, rows = shard.read(*SIDES), np.flatnonzero(shard.kept())
+        table, rows = shard.read(*SIDES), np.flatnonzero(self.wanted(shard))
         sources, targets = (side.to_pylist() for side in table.take(rows).columns)
         subwords = load_encoder(self.encoder).subwords
         costs = subwords(sources).sizes + subwords(targets).sizes + 1
@@ -49,3 +54,26 @@ class Encode(PiecewiseStage):
         use_one_thread()
         sources, targets = (piece[side].to_pylist() for side in SIDES)
         return pa.table(load_scorer(shard.corpus, self.encoder).score(sources, targets, advance))
+
+
+class EncodeSample(Encode):
+    """The random part of the budget, which teaches the cheap models."""
+
+    def __init__(self, encoder: EncoderSpec, budget: int | None) -> None:
+        super().__init__(encoder, budget)
+        self.budget = budget
+
+    def wanted(self, shard: Shard) -> np.ndarray:
+        pairs = kept_pairs(shard.corpus)
+        size = teaching_pairs(pairs, self.budget)
+        return shard.kept() if size == pairs else drawn(shard, size)
+
+
+class EncodeChosen(Encode):
+    """The pairs that `ChooseForEncoder` marked."""
+
+    name = "recheck"
+    reads = None
+
+    def wanted(self, shard: Shard) -> np.ndarray:
+        return shard.read("_chosen")["_chosen"].to_numpy()

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import apache_beam as beam
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from pairsift.formats import tables
 from pairsift.transforms.shard import Shard
@@ -27,7 +28,7 @@ class PiecewiseStage(Stage):
     """A stage for work that takes minutes a shard. Each piece is a checkpoint."""
 
     def cut(self, shard: Shard) -> tuple[pa.Table, list[np.ndarray]]:
-        """The shard's input columns, and the rows of each piece. Rows in none get nulls."""
+        """The shard's input columns, and the rows of each piece. Other rows stay as they were."""
         raise NotImplementedError
 
     def score(self, shard: Shard, piece: pa.Table, advance: Callable[[float], None]) -> pa.Table:
@@ -82,5 +83,10 @@ def _join(grouped: tuple[int, Iterable[Piece]]) -> Shard:
     if _unfinished(shard):
         scores = pa.concat_tables(tables.read_table(piece.path) for piece in pieces)
         table = shard.spread(scores.drop_columns("row"), scores["row"].to_numpy())
+        if set(table.column_names) <= set(shard.corpus.columns):
+            earlier = shard.read(*table.column_names)
+            table = pa.table(
+                list(map(pc.coalesce, table.columns, earlier.columns)), table.column_names
+            )
         tables.write_table(shard.file_of(shard.corpus.steps[-1]), table)
     return shard

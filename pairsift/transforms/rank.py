@@ -6,11 +6,9 @@ import apache_beam as beam
 import numpy as np
 import pyarrow as pa
 
-from pairsift.data_schemas.columns import EXTRA_PREFIX, RANKED, SIDES
+from pairsift.data_schemas.columns import EXTRA_PREFIX, RANKED
 from pairsift.formats import tables
-from pairsift.models.text.characters import decode
 from pairsift.models.text.hashing import seeded_uniform
-from pairsift.models.text.words import count_budget_words
 from pairsift.transforms.exchange import Exchange, Inbox
 from pairsift.transforms.shard import Corpus, Shard
 from pairsift.transforms.stage import OUTPUT, Stage, advance, needed
@@ -39,9 +37,8 @@ class Rank(Stage):
         )
 
     def _send_to_range(self, shard: Shard) -> tuple[pa.Table, np.ndarray]:
-        table = shard.read_kept(*(name for name in shard.corpus.columns if name != "reason"))
-        language = shard.corpus.langs[SIDES.index(self.count_side)]
-        words = count_budget_words(decode(table[self.count_side]), language.unspaced)
+        names = [name for name in shard.corpus.columns if name != "reason" and name[0] != "_"]
+        table, words = shard.read_kept(*names), shard.budget_words(self.count_side)
         bounds = _sort_keys(read_summary(shard.corpus, "bounds"))
         return table.append_column("cumulative_words", [words]), np.searchsorted(
             bounds, _sort_keys(table)

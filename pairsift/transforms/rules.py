@@ -23,7 +23,8 @@ class ApplyRules(Stage):
 
     name = "rules"
 
-    def __init__(self, settings: RuleSettings) -> None:
+    def __init__(self, settings: RuleSettings, check_langs: bool = True) -> None:
+        self.check_langs = check_langs
         self.settings = RuleSettings.of(settings)
         self.identifier = IdentifierSpec.resolve(settings.lid)
         super().__init__(self.settings, self.identifier)
@@ -36,13 +37,13 @@ class ApplyRules(Stage):
             "reason": np.where(earlier == Reason.kept, apply_rules(pairs, self.settings), earlier)
         }
         for name, side in zip(SIDES, pairs.sides, strict=True):
-            columns[f"{name}_language"] = pa.array(
-                side.verdict.own - side.verdict.other, from_pandas=True
-            )
+            columns[f"{name}_language"] = pa.array(side.language_confidence, from_pandas=True)
         return pa.table(columns)
 
     def check(self, corpus: Corpus) -> None:
         """Raise if pairs from all over the corpus contradict its languages."""
+        if not self.check_langs:
+            return
         shards = corpus.every_shard()[:: -(-corpus.shards // CHECKED_SHARDS)]
         tables = (shard.read_kept(*SIDES) for shard in shards)
         sample = pa.concat_tables(
@@ -50,7 +51,7 @@ class ApplyRules(Stage):
         )
         check_languages(Pairs.of(sample, corpus.langs, load_identifier(self.identifier)))
 
-    def models(self) -> dict[str, dict[str, Any]]:
+    def models(self, corpus: Corpus) -> dict[str, dict[str, Any]]:
         return {"language_id": asdict(self.identifier)}
 
     def notes(self, corpus: Corpus) -> list[str]:

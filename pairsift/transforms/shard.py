@@ -1,7 +1,7 @@
 """What Beam carries: small references to Arrow tables in the run's work folder.
 
 Each step adds columns to a shard, in a file of its own with the shard's rows in order. Text is
-written once.
+written once. A column whose name starts with an underscore is left out of the results.
 """
 
 import json
@@ -12,9 +12,11 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from pairsift.data_schemas.columns import Reason
+from pairsift.data_schemas.columns import SIDES, Reason
 from pairsift.data_schemas.language import Language
 from pairsift.formats import storage, tables
+from pairsift.models.text.characters import decode
+from pairsift.models.text.words import count_budget_words
 
 INDEX = "index.json"
 ROW_BITS = 24  # an address is a shard's index and then a row in it, so it sorts as `id` does
@@ -94,6 +96,11 @@ class Shard:
 
     def read_kept(self, *columns: str) -> pa.Table:
         return self.read(*columns).filter(self.kept())
+
+    def budget_words(self, side: str) -> np.ndarray:
+        """Of each kept pair."""
+        unspaced = self.corpus.langs[SIDES.index(side)].unspaced
+        return count_budget_words(decode(self.read_kept(side)[side]), unspaced)
 
     def spread(self, table: pa.Table, rows: np.ndarray) -> pa.Table:
         """`table` placed at `rows` (indices or a mask) of the shard, with nulls elsewhere."""

@@ -27,9 +27,9 @@ class Stage(beam.PTransform):
     """
 
     name: ClassVar[str]
-    passes: ClassVar[int] = 1
+    passes: int = 1
     # The steps whose results it reads. By default, all that came before.
-    reads: ClassVar[tuple[str, ...] | None] = None
+    reads: tuple[str, ...] | None = None
 
     def __init__(self, *identity: object) -> None:
         super().__init__(self.name)
@@ -46,7 +46,7 @@ class Stage(beam.PTransform):
     def check(self, corpus: Corpus) -> None:
         """Raise, before any stage runs, if this one is plainly wrong for the corpus."""
 
-    def models(self) -> dict[str, dict[str, Any]]:
+    def models(self, corpus: Corpus) -> dict[str, dict[str, Any]]:
         """The models that it runs, for the summary."""
         return {}
 
@@ -78,6 +78,44 @@ class Spread(beam.PTransform):
 
     def expand(self, keyed: beam.PCollection) -> beam.PCollection:
         return keyed | beam.GroupByKey() | beam.FlatMap(lambda group: group[1])
+
+
+class Tasks(beam.PTransform):
+    """Wait for every element, then run `work(corpus, n, *more)` for each n below `count(corpus)`.
+
+    In a step that an earlier run finished, neither is called.
+    """
+
+    def __init__(
+        self, label: str, count: Callable[[Corpus], int], work: Callable[..., None], *more: object
+    ) -> None:
+        super().__init__(label)
+        self.count, self.work, self.more = count, work, more
+
+    def expand(self, elements: beam.PCollection) -> beam.PCollection:
+        return (
+            elements
+            | Gather()
+            | beam.FlatMap(_number_tasks, self.count)
+            | Spread()
+            | beam.Map(_run_task, self.work, self.more)
+        )
+
+
+def _number_tasks(
+    elements: list[Shard], count: Callable[[Corpus], int]
+) -> Iterator[tuple[int, Any]]:
+    corpus = elements[0].corpus
+    total = 1 if corpus.steps[-1].reused else count(corpus)
+    yield from ((number, (corpus, number, total)) for number in range(total))
+
+
+def _run_task(task: tuple[Corpus, int, int], work: Callable[..., None], more: tuple) -> Shard:
+    corpus, number, total = task
+    if not corpus.steps[-1].reused:
+        work(corpus, number, *more)
+    advance(corpus, 1 / total)
+    return Shard(corpus, 0)
 
 
 class ToShards(beam.PTransform):

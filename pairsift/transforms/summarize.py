@@ -4,11 +4,10 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import apache_beam as beam
-import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from pairsift.formats import tables
-from pairsift.models.text.hashing import seeded_uniform
 from pairsift.transforms.shard import Corpus, Shard
 from pairsift.transforms.stage import SCRATCH, Gather, Spread, advance, needed
 
@@ -59,22 +58,9 @@ def _merge(elements: list[Any], label: str, merge: Merge) -> Iterable[tuple[int,
     return enumerate(elements)
 
 
-def sample(label: str, columns: Iterable[str], size: int, seed: int) -> Summarize:
-    """A seeded sample of the kept pairs, in random order. It does not depend on the sharding."""
-
-    def luckiest(table: pa.Table) -> pa.Table:
-        return table.take(np.argsort(table["draw"].to_numpy(), kind="stable")[:size])
-
-    def part(shard: Shard) -> pa.Table:
-        table = shard.read_kept("id", *columns)
-        return luckiest(table.append_column("draw", [seeded_uniform(table["id"].to_numpy(), seed)]))
-
-    def merge(parts: Iterator[pa.Table]) -> pa.Table:
-        held = next(parts)
-        for table in parts:
-            if len(held) == size:
-                table = table.filter(table["draw"].to_numpy() < held["draw"][-1].as_py())
-            held = luckiest(pa.concat_tables([held, table])) if len(table) else held
-        return held
-
-    return Summarize(label, part, merge)
+def add_up(parts: Iterator[pa.Table]) -> pa.Table:
+    """A `merge` that sums tables of counts, cell by cell."""
+    total = next(parts)
+    for part in parts:
+        total = pa.table(list(map(pc.add, total.columns, part.columns)), total.column_names)
+    return total

@@ -17,13 +17,13 @@ BODY = "Grüße\tGreetings\nStraße\tStreet\nBär\tBear\nÖl\tOil\n"
 PAIRS = [(*line.split("\t"), "kept") for line in BODY.splitlines()]
 
 
-def read_table(folder, *contents, name="corpus.tsv", rows=3, **options):
+def read_table(folder, *contents, name="corpus.tsv", rows=3, size=10**7, **options):
     paths = [folder / f"{n}{name}" for n in range(len(contents))]
     for path, content in zip(paths, contents, strict=True):
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
     settings = InputSettings.parse(inputs=paths, langs=("de", "en"), **options)
     corpus.check_inputs(settings)
-    table = pa.concat_tables(shard for shard, _ in corpus.read_shards(settings, rows))
+    table = pa.concat_tables(shard for shard, _ in corpus.read_shards(settings, rows, size))
     assert table["id"].to_pylist() == list(range(len(table)))
     return table
 
@@ -143,7 +143,6 @@ def test_refusals(tmp_path, contents, options, message):
         read(tmp_path, *contents, **options)
 
 
-def test_long_lines_make_shorter_shards(tmp_path, monkeypatch):
-    monkeypatch.setattr(corpus, "SHARD_BYTES", 25)
-    table = read_table(tmp_path, "12345\n" * 7, "abcde\n" * 7, rows=100)
+def test_long_lines_make_shorter_shards(tmp_path):
+    table = read_table(tmp_path, "12345\n" * 7, "abcde\n" * 7, rows=100, size=25)
     assert [len(chunk) for chunk in table["id"].chunks] == [3, 3, 1]

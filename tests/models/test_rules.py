@@ -67,12 +67,16 @@ def test_what_may_be_useful_is_kept(source, target, language):
     assert reason(source, target, (language, "en")) == "kept"
 
 
+def test_the_hard_length_limit_cannot_be_turned_off():
+    assert reason("Wort " * 6000, "word " * 6000, skip_rules="too_long") == "too_long"
+
+
 def test_a_helper_process_gives_the_same_verdicts(monkeypatch):
     sentences, german = [row[0] for row in example_rows()] + ["\x07", ""], parse_language("de")
     here = Cld2().judge(sentences, german)
     monkeypatch.setattr(language_id, "WORTH_A_PROCESS", 1)
     np.testing.assert_array_equal(Cld2().judge(sentences, german), here)
-    assert here.own.max() > 0.9 < here.other.max()
+    assert here.own.max() > 0.7 < here.other.max()
 
 
 @pytest.mark.parametrize("labels", [("de", "en"), ("deu_Latn", "eng_Latn")])

@@ -4,19 +4,30 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pairsift.models import yisi
-from pairsift.models.contextual import ContextualScorer, cut_between_groups
+from pairsift.models import matching, yisi
+from pairsift.models.contextual import ContextualScorer
 from pairsift.models.encoder.encoder import Encoder
+from pairsift.models.lots import cut_between_groups
 from tests.helpers import example_rows
 
 
 def test_known_numbers():
     similarity = np.array([[1.0, 0.2], [-0.5, -0.1], [0.3, 0.6]])
     weights = np.array([1.0, 2.0, 3.0]), np.array([1.0, 4.0])
-    assert yisi.precision_recall(similarity, *weights, 1) == pytest.approx((3.4 / 5, 2.8 / 6))
-    # Trigrams fall back to bigrams, the length of the shorter side.
-    assert yisi.precision_recall(similarity, *weights, 3) == pytest.approx((2.4 / 5, 2.8 / 8))
-    assert yisi.precision_recall(np.zeros((0, 2)), np.zeros(0), weights[1], 1) == (0, 0)
+    out = np.zeros(matching.COUNT)
+    matching.measure(similarity, *weights, 0.5, out)
+    found = dict(zip(matching.MEASURES, out, strict=True))
+    assert found == pytest.approx(
+        {
+            "precision": 3.4 / 5,
+            "recall": 2.8 / 6,
+            "gap": 0.5,
+            "mutual": (1 * 2 + 0.6 * 7) / 11,
+            "drift": 1 / 12,
+            "worst": 0,
+            "spread": np.std([1, 0, 0.6, 1, 0.6]),
+        }
+    )
     scores = yisi.f_score(np.array([0.5, 0.0]), np.array([1.0, 0.0]), alpha=0.8)
     assert scores == pytest.approx([0.5 / 0.6, 0])
     assert yisi.idf(np.array([0, 6]), 6) == pytest.approx([3, 1])

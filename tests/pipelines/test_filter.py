@@ -1,4 +1,3 @@
-import functools
 import gzip
 import json
 
@@ -9,7 +8,7 @@ from pairsift import PairsiftError
 from pairsift.data_schemas.settings import FilterSettings
 from pairsift.formats import tables
 from pairsift.pipelines import filter as pipeline
-from pairsift.pipelines.run_folder import RunFolder
+from pairsift.pipelines.folders import RunFolder
 from tests.helpers import EXAMPLE, MINILM, example_rows, read_parts, read_scores, write_tsv
 
 
@@ -23,8 +22,8 @@ def run(tiny_encoder, tmp_path):
 
 
 @pytest.fixture
-def small_shards(monkeypatch):
-    monkeypatch.setattr(pipeline, "Ingest", functools.partial(pipeline.Ingest, shard_rows=12))
+def five_shards(small_shards):
+    small_shards(12)
 
 
 def assert_accounted_for(out, rows):
@@ -61,14 +60,14 @@ def test_the_example_with_a_real_encoder(run):
     assert len(summary.models["encoder"]["revision"]) == 40
 
 
-def test_workers_and_input_format_change_nothing(run, small_shards, tmp_path):
+def test_workers_and_input_format_change_nothing(run, five_shards, tmp_path):
     files = [tmp_path / "crawl.de.gz", tmp_path / "crawl.en.gz"]
     for side, path in enumerate(files):
         path.write_bytes(
             gzip.compress("".join(row[side] + "\r\n" for row in example_rows()).encode())
         )
-    _, one = run(workers=1)
-    _, three = run(files, "three", ("deu_Latn", "EN-gb"), workers=3)
+    _, one = run(workers=1, encoder_budget=20)
+    _, three = run(files, "three", ("deu_Latn", "EN-gb"), workers=3, encoder_budget=20)
     assert (one / "scores.txt").read_bytes() == (three / "scores.txt").read_bytes()
     assert_accounted_for(three, example_rows())
 
@@ -82,9 +81,8 @@ def test_workers_and_input_format_change_nothing(run, small_shards, tmp_path):
         [("\u200b\u0301a", "\ue000b"), ("Wort " * 400, "word " * 400)],
     ],
 )
-@pytest.mark.parametrize("coverage", ["hard"])
-def test_awkward_corpora(run, small_shards, tmp_path, rows, coverage):
-    _, out = run(write_tsv(tmp_path / "in.tsv", rows), words=5, coverage=coverage)
+def test_awkward_corpora(run, five_shards, tmp_path, rows):
+    _, out = run(write_tsv(tmp_path / "in.tsv", rows), words=5, coverage="hard")
     assert_accounted_for(out, rows)
 
 
@@ -136,8 +134,8 @@ def test_changed_input_is_scored_anew(run, tmp_path):
     assert len(list((out / "work" / "shards").iterdir())) == 1
 
 
-@pytest.mark.parametrize("stage", ["read", "duplicates", "encoder", "coverage", "rank", "write"])
-def test_a_stopped_run_resumes_and_spares_the_earlier_one(run, small_shards, tiny_encoder, stage):
+@pytest.mark.parametrize("stage", ["duplicates", "encoder", "learn", "rank", "write"])
+def test_a_stopped_run_resumes_and_spares_the_earlier_one(run, five_shards, tiny_encoder, stage):
     expected = read_scores(run(out="fresh")[1])
     _, out = run(duplicates="off")
     before = read_scores(out)

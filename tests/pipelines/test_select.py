@@ -15,9 +15,9 @@ from tests.helpers import EXAMPLE, read_parts, write_tsv
 
 
 @pytest.fixture(scope="module")
-def run(tmp_path_factory, tiny_encoder):
+def run(tmp_path_factory):
     out = tmp_path_factory.mktemp("select") / "run"
-    pairsift.filter(EXAMPLE, langs=("de", "en"), out=out, encoder=tiny_encoder)
+    pairsift.filter(EXAMPLE, langs=("de", "en"), out=out, preset="fast")
     return out
 
 
@@ -59,9 +59,9 @@ def test_wmt_rule(run, tmp_path_factory, monkeypatch, words):
     assert select(copy, copy, words=words, budget_rule="wmt") == [row[1:] for row in chosen]
 
 
-def test_line_breaks_inside_a_sentence_become_spaces(tmp_path, tiny_encoder):
+def test_line_breaks_inside_a_sentence_become_spaces(tmp_path):
     source = write_tsv(tmp_path / "in.tsv", [("Guten\rMorgen\x0cdir", "Good\u2028morning")])
-    pairsift.filter(source, langs=("de", "en"), out=tmp_path / "run", encoder=tiny_encoder)
+    pairsift.filter(source, langs=("de", "en"), out=tmp_path / "run", preset="fast")
     assert select(tmp_path / "run", tmp_path) == [("Guten Morgen dir", "Good morning")]
 
 

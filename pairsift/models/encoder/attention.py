@@ -8,6 +8,7 @@ import numpy as np
 from numpy import float32 as f32
 
 from pairsift.models.compiled import inline, vector_kernel
+from pairsift.models.products import dot_rows
 
 
 @vector_kernel
@@ -26,39 +27,13 @@ def attend(qkv: np.ndarray, offsets: np.ndarray, out: np.ndarray) -> None:
                 for part in range(3):
                     for d in range(size):
                         head[part, i, d] = qkv[start + i, part, h, d]
-            _score(head[0], head[1], scores)
+            dot_rows(head[0], head[1], scores)
             _exponentiate(scores, length, f32(size**-0.5), totals)
             _mix(scores, head[2], mixed)
             for i in range(length):
                 inverse = f32(1.0) / totals[i]
                 for d in range(size):
                     out[start + i, h, d] = mixed[i, d] * inverse
-
-
-@inline
-def _add4(sums: tuple, x: float, y: np.ndarray, j: int, d: int) -> tuple:
-    return (
-        sums[0] + x * y[j, d],
-        sums[1] + x * y[j + 1, d],
-        sums[2] + x * y[j + 2, d],
-        sums[3] + x * y[j + 3, d],
-    )
-
-
-@vector_kernel
-def _score(queries: np.ndarray, keys: np.ndarray, scores: np.ndarray) -> None:
-    for row in range(len(queries) // 4):
-        for column in range(len(keys) // 4):
-            i, j = 4 * row, 4 * column
-            a = b = c = e = (f32(0), f32(0), f32(0), f32(0))
-            for d in range(queries.shape[1]):
-                a = _add4(a, queries[i, d], keys, j, d)
-                b = _add4(b, queries[i + 1, d], keys, j, d)
-                c = _add4(c, queries[i + 2, d], keys, j, d)
-                e = _add4(e, queries[i + 3, d], keys, j, d)
-            for k in range(4):
-                scores[i, j + k], scores[i + 1, j + k] = a[k], b[k]
-                scores[i + 2, j + k], scores[i + 3, j + k] = c[k], e[k]
 
 
 @vector_kernel

@@ -32,14 +32,3 @@ class Batch:
         edges = np.concatenate([[0], np.cumsum(self.lengths)])[[*firsts, len(self.lengths)]]
         spans = map(slice, edges[:-1].tolist(), edges[1:].tolist())
         return list(zip(spans, self.lengths[firsts].tolist(), strict=True))
-
-
-def cut_by_budget(costs: np.ndarray, budget: int) -> list[slice]:
-    """Consecutive ranges of about equal cost, each at most `budget` plus one item."""
-    if not len(costs):
-        return []
-    before = np.cumsum(costs) - costs
-    total = int(before[-1] + costs[-1]) + 1
-    parts = -(-total // budget)
-    firsts = np.flatnonzero(np.diff(before * parts // total, prepend=-1)).tolist()
-    return list(map(slice, firsts, [*firsts[1:], len(costs)]))

@@ -1,8 +1,7 @@
 """The encoder: token and sentence vectors from one pass, for sentences of any length."""
 
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -15,11 +14,12 @@ from torch.nn import functional
 from pairsift.data_schemas.settings import EncoderSettings
 from pairsift.errors import PairsiftError
 from pairsift.models.encoder import files, hardware
-from pairsift.models.encoder.batch import Batch, cut_by_budget
+from pairsift.models.encoder.batch import Batch
 from pairsift.models.encoder.head import Head
 from pairsift.models.encoder.networks import GeneralNetwork, Network, TunedNetwork
 from pairsift.models.encoder.tokenizer import Subwords
 from pairsift.models.encoder.transformer import Transformer, is_supported
+from pairsift.models.lots import cut_by_budget
 from pairsift.models.once import load_once
 from pairsift.models.text.bags import Bags
 
@@ -38,7 +38,7 @@ class EncoderSpec:
         device = hardware.choose_device(settings.device)
         precision = hardware.choose_precision(settings.precision, device)
         folder = files.fetch(settings.encoder)
-        with _reading(settings.encoder):
+        with files.reading(settings.encoder):
             tuned = _tuned_head(folder, "cpu") is not None
         if precision == "int8" and not tuned:
             if settings.precision == "int8":
@@ -55,9 +55,9 @@ class Encoding(NamedTuple):
 class Encoder:
     def __init__(self, spec: EncoderSpec) -> None:
         self.spec, self.device = spec, torch.device(spec.device)
-        folder = files.fetch(spec.name, None if os.path.isdir(spec.name) else spec.revision)
+        folder = files.fetch(spec.name, spec.revision)
         self.network: Network
-        with _reading(spec.name):
+        with files.reading(spec.name):
             self.subwords = Subwords(folder)
             if head := _tuned_head(folder, spec.device):
                 config = files.read_json(folder / "config.json")
@@ -117,14 +117,3 @@ def _tuned_head(folder: Path, device: str) -> Head | None:
     if is_supported(files.read_json(folder / "config.json")) and files.weight_file(folder):
         return Head.read(folder, device)
     return None
-
-
-@contextmanager
-def _reading(name: str) -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:  # JSON, safetensors, torch and transformers each have their own
-        raise PairsiftError(
-            f"--encoder: {name} cannot be loaded as a Hugging Face encoder "
-            f"({type(error).__name__}: {str(error)[:300]})"
-        ) from error

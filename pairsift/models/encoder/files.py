@@ -2,7 +2,8 @@
 
 import json
 import os
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,7 @@ WEIGHT_FILES = ("model.safetensors", "pytorch_model.bin")
 OTHER_RUNTIMES = ["onnx/*", "openvino/*", "coreml/*"]
 
 
-def fetch(name: str, revision: str | None = None) -> Path:
+def fetch(name: str, revision: str | None = None, option: str = "--encoder") -> Path:
     """A folder as it is, or a hub model from the cache, downloaded first if need be."""
     if os.path.isdir(name):
         return Path(name)
@@ -28,13 +29,13 @@ def fetch(name: str, revision: str | None = None) -> Path:
             snapshot_download(
                 name,
                 revision=revision,
-                allow_patterns=["*.json", "*.txt", "*.model", *patterns],
+                allow_patterns=["*.json", "*.txt", "*.model", "*.spm", *patterns],
                 ignore_patterns=OTHER_RUNTIMES,
                 local_files_only=cached,
             )
         )
 
-    with downloading(name, "--encoder"):
+    with downloading(name, option):
         with suppress(OSError):
             if _has_weights(folder := snapshot("*.safetensors", cached=True)):
                 return folder
@@ -55,6 +56,17 @@ def revision_of(name: str, folder: Path) -> str:
         if path.suffix in (".json", ".txt", ".model", ".safetensors", ".bin"):
             digest.update(f"{path.relative_to(folder)} {hash_file(path)}".encode())
     return digest.hexdigest()
+
+
+@contextmanager
+def reading(name: str, option: str = "--encoder") -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # JSON, safetensors, torch and transformers each have their own
+        raise PairsiftError(
+            f"{option}: {name} cannot be loaded as a Hugging Face model of that kind "
+            f"({type(error).__name__}: {str(error)[:300]})"
+        ) from error
 
 
 def read_json(path: Path) -> Any:

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from pairsift.models.text import literals
 from pairsift.models.text.characters import POINT, decode
-from pairsift.models.text.words import count_budget_words, hash_words
+from pairsift.models.text.words import count_budget_words, find_words
 
 
 @pytest.mark.parametrize(
@@ -36,11 +36,11 @@ def test_addresses_are_found_whatever_surrounds_them():
 def test_words_match_their_definition(sentences):
     unspaced = r"[\p{Han}\p{Thai}]"
     word = regex.compile(rf"{unspaced}\p{{M}}*|(?:\p{{M}}|(?!{unspaced})[\p{{L}}\d])+")
-    found = hash_words(decode(sentences))
+    found = find_words(decode(sentences)).hashes
     for n, sentence in enumerate(sentences):
         assert (
             found.of(n).tolist()
-            == hash_words(decode(word.findall(sentence.lower()))).items.tolist()
+            == find_words(decode(word.findall(sentence.lower()))).hashes.items.tolist()
         )
         assert len(found.of(n)) == len(word.findall(sentence))
 

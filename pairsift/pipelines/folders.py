@@ -1,0 +1,137 @@
+"""Output folders: claiming one, publishing results into it, and clearing its work files."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
+from typing import ClassVar
+
+from filelock import FileLock, Timeout
+
+from pairsift.data_schemas.settings import TrainSettings
+from pairsift.data_schemas.summary import Summary
+from pairsift.errors import PairsiftError
+from pairsift.formats import model_files, storage
+from pairsift.formats.model_files import Manifest, read_manifest
+from pairsift.formats.results import RESULTS, SUMMARY, WORK, read_summary, write_summary
+from pairsift.transforms.ingest import MANIFEST, SHARDS
+from pairsift.transforms.model_store import copy_model
+from pairsift.transforms.shard import Corpus
+from pairsift.transforms.stage import DONE, OUTPUT
+
+LOCK, CLEAN_WORK = "lock", "clean"  # in the work folder
+
+
+@dataclass(frozen=True)
+class OutputFolder:
+    path: str
+    kind: ClassVar[str]
+
+    @property
+    def work(self) -> str:
+        return storage.join(self.path, WORK)
+
+    @property
+    def marker(self) -> str:
+        return storage.join(self.work, f"pairsift-{self.kind}")
+
+    def finished(self) -> object:
+        """What describes the finished result in it, or None."""
+        raise NotImplementedError
+
+    def check_free(self, settings: TrainSettings) -> None:
+        """The folder must be new, empty or an earlier result's, and hold none of the input."""
+        if os.path.isfile(self.path):
+            raise PairsiftError(f"--out: {self.path} is a file, not a folder")
+        for path in settings.input_files():
+            if storage.is_within(path, self.path):
+                raise PairsiftError(
+                    f"--out: {self.path} holds the input {path}; name another folder"
+                )
+        if not (self.finished() or storage.exists(self.marker) or storage.is_empty(self.path)):
+            raise PairsiftError(
+                f"--out: {self.path} holds files and is not a pairsift {self.kind}; "
+                "name a new or empty folder"
+            )
+
+    @contextmanager
+    def claimed(self) -> Iterator[None]:
+        """Hold the folder against other runs."""
+        storage.create_empty(self.marker)
+        lock = storage.join(self.work, LOCK)
+        try:
+            with FileLock(lock, blocking=False) if storage.is_local(lock) else nullcontext():
+                yield
+        except Timeout:
+            raise PairsiftError(f"another pairsift run is using {self.path}") from None
+
+
+class ModelFolder(OutputFolder):
+    kind = "model"
+
+    def finished(self) -> Manifest | None:
+        return (
+            read_manifest(self.path)
+            if storage.exists(storage.join(self.path, model_files.MANIFEST))
+            else None
+        )
+
+    def publish(self, source: str, manifest: Manifest) -> None:
+        """Replace the model by the one in `source`, and drop the work files."""
+        copy_model(source, staged := storage.join(self.work, OUTPUT), manifest)
+        earlier = self.finished()
+        for name in (
+            model_files.MANIFEST,
+            *model_files.EXPORTS,
+            *(earlier.files if earlier else ()),
+        ):
+            storage.remove(storage.join(self.path, os.path.basename(name)))
+        _move_files(staged, self.path, last=model_files.MANIFEST)
+        _clear(self.work, {os.path.basename(self.marker), LOCK})
+        storage.remove(self.work)
+
+
+class RunFolder(OutputFolder):
+    kind = "run"
+
+    def finished(self) -> Summary | None:
+        return read_summary(self.path) if storage.exists(storage.join(self.path, SUMMARY)) else None
+
+    def publish(
+        self, corpus: Corpus, steps: Sequence[str], summary: Summary, keep_clean: bool
+    ) -> None:
+        """Replace the results by the named steps' output, and drop the work that is now stale."""
+        for step in steps:  # their files are about to leave, so a resumed run must write them anew
+            storage.remove(corpus.path(DONE, step=step))
+        earlier = self.finished()
+        selected = earlier.selection.files if earlier and earlier.selection else ()
+        for name in (SUMMARY, *map(os.path.basename, selected), *RESULTS):
+            storage.remove(storage.join(self.path, name))
+        for step in steps:
+            _move_files(corpus.path(OUTPUT, step=step), self.path)
+        # What stays lets a changed setting skip the stages before it.
+        keep = {os.path.basename(self.marker), LOCK, MANIFEST, *[CLEAN_WORK] * keep_clean}
+        keep |= {step.folder for step in corpus.steps if step.name not in steps}
+        _clear(self.work, keep | {shard.text_file for shard in corpus.every_shard()})
+        write_summary(self.path, summary)
+
+
+def _move_files(source: str, destination: str, last: str = "") -> None:
+    for name in sorted(storage.list_files(source), key=lambda name: name == last):
+        if not name.endswith(storage.TEMPORARY):
+            storage.move(storage.join(source, name), storage.join(destination, name))
+
+
+def _clear(work: str, keep: set[str]) -> None:
+    """Remove every step's folder and shard's file that is not named."""
+    stale = set()
+    for name in storage.list_files(work):
+        item = name if name.startswith(f"{SHARDS}/") else name.partition("/")[0]
+        if item not in keep:
+            stale.add(item)
+            if name.endswith(f"/{DONE}"):  # first, or a half-removed step would pass as done
+                storage.remove(storage.join(work, name))
+        elif name.endswith(storage.TEMPORARY):
+            stale.add(name)
+    for name in stale:
+        storage.remove(storage.join(work, name))
