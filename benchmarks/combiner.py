@@ -26,14 +26,14 @@ CHEAP = """
     numbers_shared numbers_unshared numbers_conflicting number_mismatch marks_unshared
     punctuation_mismatch shared_words shared_trigrams names_unshared weaker_yisi2_table
     yisi2_table_mutual yisi2_table_gap yisi2_table_drift weaker_hmm hmm_gain known_words
-    word_order native_words foreign_words
+    native_words foreign_words
 """.split()  # noqa: SIM905
 ENCODER = """
     yisi2_bivec weaker_yisi2 yisi2_mutual yisi2_worst yisi2_translated yisi2_gap yisi2_drift
     yisi2_spread shared_tokens cosine cosine_centred worse_encoder_language better_encoder_language
 """.split()  # noqa: SIM905
 # WMT18 is the one raw crawl; ParaCrawl's pairs had been through a filter.
-WEIGHTS = {"wmt18.de-en": 2.0, "synthetic.de-en": 0.25}
+WEIGHTS = {"wmt18.de-en": 2.0, "synthetic.de-en": 0.5}
 FOLDS = 5
 
 Withheld = Callable[[LabelledSet], np.ndarray]

@@ -55,7 +55,8 @@ def _language_code(value: str) -> str:
     return value
 
 
-Count = Annotated[int, BeforeValidator(_parse_count), Field(gt=0, lt=2**62)]
+CountOrZero = Annotated[int, BeforeValidator(_parse_count), Field(ge=0, lt=2**62)]
+Count = Annotated[CountOrZero, Field(gt=0)]
 Location = Annotated[str, BeforeValidator(_path_text), Field(min_length=1)]
 Locations = Annotated[tuple[Location, ...], BeforeValidator(_listed)]
 LanguageCode = Annotated[str, AfterValidator(_language_code)]
@@ -210,7 +211,7 @@ class RankingSettings(Settings):
         (), "learn from these clean pairs, one TSV or two files, and not from the corpus", "FILE"
     )
     model: Location | None = option(None, "use a model that was learned before", "DIR")
-    encoder_budget: Count | None = option(
+    encoder_budget: CountOrZero | None = option(
         None, "pairs that balanced encodes (default: 10,000 and 2% of the corpus)", "N"
     )
     rank_by: str | None = option(
@@ -262,7 +263,7 @@ class FilterSettings(BudgetSettings, CoverageSettings, RankingSettings, TrainSet
         for one, other in CONFLICTS:
             if getattr(self, one) and getattr(self, other):
                 raise ValueError(f"--{one} and --{other} cannot be used together".replace("_", "-"))
-        if self.encoder_budget and self.preset != "balanced":
+        if self.encoder_budget is not None and self.preset != "balanced":
             raise ValueError("--encoder-budget is for --preset balanced")
         for name in (self.rank_by, *self.features):
             if scorer_of(name) == "encoder" and self.preset == "fast":

@@ -24,8 +24,10 @@ LABELS = {
 
 def find_extra(name: str, columns: Iterable[str]) -> str | None:
     """The input column that a user's name or number means."""
-    wanted = EXTRA_PREFIX + (f"column_{name}" if name.isdecimal() else name.strip())
-    return next((it for it in columns if it.casefold() == wanted.casefold()), None)
+    known = {it.casefold(): it for it in columns}
+    name = f"column_{name}" if name.isdecimal() else name.strip().casefold()
+    # `ranked/` calls it input_NAME if NAME is one of our own.
+    return known.get(EXTRA_PREFIX + name) or known.get(EXTRA_PREFIX + name.removeprefix("input_"))
 
 
 def require_extra(name: str, columns: Iterable[str], option: str) -> str:

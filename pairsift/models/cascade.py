@@ -10,7 +10,7 @@ ABOVE_CUT = 2  # pairs checked above the cut for each one below, as it is the to
 
 
 def encoder_budget(pairs: int, given: int | None) -> int:
-    return min(pairs, given or BASE_BUDGET + round(BUDGET_SHARE * pairs))
+    return min(pairs, BASE_BUDGET + round(BUDGET_SHARE * pairs) if given is None else given)
 
 
 def teaching_pairs(pairs: int, given: int | None) -> int:

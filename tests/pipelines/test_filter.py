@@ -116,14 +116,15 @@ def test_a_changed_setting_redoes_only_what_it_affects(run, monkeypatch):
     monkeypatch.setattr(
         tables, "write_batches", lambda path, *rest: written.append(path) or original(path, *rest)
     )
-    _, out = run(coverage="hard")
+    _, out = run(coverage="hard", words=50)
     assert {path.split("/work/")[1].split("-")[0] for path in written} == {
         "coverage",
         "rank",
         "write",
     }
     assert read_scores(out) == read_scores(run(out="fresh", coverage="hard")[1])
-    assert not (out / "train.de").exists()
+    assert (out / "train.de").exists()
+    assert not (run()[1] / "train.de").exists()
 
 
 def test_changed_input_is_scored_anew(run, tmp_path):

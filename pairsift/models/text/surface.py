@@ -13,6 +13,7 @@ QUESTION, AMPERSAND, SEMICOLON, HASH = map(ord, "?&;#")
 SENTENCE_ENDS = (*FULL_STOPS, *map(ord, "?!\u061f"))
 LAST_CASED = 0x58F  # Latin, Greek, Cyrillic and Armenian come first in Unicode
 MISREAD_LEADS = tuple(map(ord, "ãâðñîï"))  # UTF-8's usual first bytes, read as Latin-1
+MISREAD_TAILS = tuple(map(ord, "€ƒ†‡ˆ‰œ˜™ÿ"))  # and those that follow them in Windows-1252 alone
 
 
 @kernel
@@ -72,7 +73,9 @@ def count_damage(text: Text) -> np.ndarray:
             if point == 0xFFFD or 0xE000 <= point < 0xF900 or 0x7F <= point < 0xA0 or point < 9:
                 counts[sentence] += 1
             elif point in MISREAD_LEADS:
-                counts[sentence] += 0x80 <= after & POINT < 0xC0 or after & POINT == 0x20AC
+                counts[sentence] += (
+                    0x80 <= after & POINT < 0xC0 or np.int64(after & POINT) in MISREAD_TAILS
+                )
             elif point == QUESTION and i:
                 counts[sentence] += line[i - 1] & LETTER != 0 and after & (LETTER | UPPER) == LETTER
             elif point == AMPERSAND and (after & LETTER or after & POINT == HASH):

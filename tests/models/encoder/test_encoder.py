@@ -107,8 +107,8 @@ def test_dropout_follows_its_seed(tiny_encoder, precision):
 
 def test_the_end_of_a_long_sentence_counts(tiny_encoder):
     encoder = Encoder.load(tiny_encoder)
-    found = encoder.encode(["Der Zug " * 30 + ending for ending in ("Winter", "Wein")])
-    assert len(found.tokens) == 2 * 61
+    found = encoder.encode(["Der Zug " * 30 + ending for ending in ("Winter.", "Winter!")])
+    assert len(found.tokens) == 2 * 62
     assert not torch.allclose(*found.sentences, atol=1e-3)
 
 
