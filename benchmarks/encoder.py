@@ -20,9 +20,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
 
-        def ours(rows: list[tuple[str, str]], out: Path) -> tuple[float, float]:
+        def ours(rows: list[tuple[str, str]], out: Path, *more: str) -> tuple[float, float]:
             table = write_rows(folder / "pairs.tsv", rows)
-            options = "--preset", "best", "--device", "cpu", *OPEN.split()
+            options = "--preset", "best", "--device", "cpu", *OPEN.split(), *more
             whole = pairsift("filter", table, "--langs", "de", "en", "--out", out, *options)
             summary = json.loads((out / "summary.json").read_text())
             assert summary["kept_pairs"] == len(rows)
@@ -33,9 +33,10 @@ def main() -> None:
         times = {
             "sentence-transformers, default": run_labse(pairs, result),
             "sentence-transformers, bfloat16": run_labse(pairs, result, "bfloat16"),
-            "sentence-transformers, bfloat16, batches of 16": run_labse(
-                pairs, result, "bfloat16", 16
+            "sentence-transformers, bfloat16, batches of 64": run_labse(
+                pairs, result, "bfloat16", 64
             ),
+            "pairsift, float32": ours(pairs, folder / "float32", "--precision", "float32"),
             "pairsift": ours(pairs, folder / "run"),
         }
     print_table(

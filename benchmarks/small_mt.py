@@ -44,6 +44,7 @@ def train_and_translate(
         dropout=0.15,
         scale_embedding=True,
         init_std=0.04,
+        attn_implementation="eager",  # the fused kernel trains slowly on a CPU
         pad_token_id=PAD,
         decoder_start_token_id=PAD,
         eos_token_id=END,

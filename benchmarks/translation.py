@@ -24,7 +24,7 @@ TEST_PAIRS = 2000
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--words", type=int, default=120_000)
+    parser.add_argument("--words", type=int, default=100_000)
     parser.add_argument("--epochs", type=int, default=10)
     parser.add_argument("--seeds", type=int, default=2)
     options = parser.parse_args()

@@ -78,7 +78,7 @@ def parse_language(spelling: str) -> Language:
     return language
 
 
-def names_of(code: str) -> set[str]:
+def names_of(code: str) -> tuple[str, str]:
     """The language's name in English and in itself, in lower case."""
     tag = langcodes.Language.get(code)
-    return {tag.display_name().casefold(), tag.autonym().casefold()}
+    return tag.display_name().casefold(), tag.autonym().casefold()

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from pairsift.data_schemas.columns import EXTRA_PREFIX, SIDES
 from pairsift.data_schemas.settings import InputSettings
 from pairsift.errors import PairsiftError
 from pairsift.formats import storage
@@ -17,6 +18,7 @@ from pairsift.formats.tsv import read_tsv
 
 SHARD_ROWS = 50_000
 SHARD_BYTES = 32 << 20
+EXTRA_ALLOWANCE = 8  # the other columns may hold this many times as much
 OTHER_FORMATS = re.compile(r"\.(csv|tmx|jsonl?|parquet|xlsx?|zip|tar|tgz)(\.(gz|bz2|xz|zst))?$")
 
 
@@ -58,13 +60,18 @@ def read_shards(
         raise PairsiftError(f"{settings.inputs[0]} holds no records")
 
 
+def _bytes(table: pa.Table, columns: Iterable[str]) -> np.ndarray:
+    sizes = (pc.binary_length(table[name]).fill_null(0).to_numpy() for name in columns)
+    return sum(sizes, np.zeros(len(table), np.int64))
+
+
 def _regroup(tables: Iterable[pa.Table], rows: int, size: int) -> Iterator[pa.Table]:
-    """Cuts depend on the text alone, not on its format or on how it was buffered."""
+    """Cuts depend on the content alone, not on its format or on how it was buffered."""
     held: list[pa.Table] = []
     free_rows, free_bytes = rows, size
     for table in tables:
-        sizes = sum(pc.binary_length(table[side]).to_numpy() for side in ("source", "target"))
-        ends = np.cumsum(sizes)
+        extras = [name for name in table.column_names if name.startswith(EXTRA_PREFIX)]
+        ends = np.cumsum(np.maximum(_bytes(table, SIDES), _bytes(table, extras) // EXTRA_ALLOWANCE))
         while len(table):
             taken = min(len(table), free_rows, int(np.searchsorted(ends, free_bytes)) + 1)
             held.append(table[:taken])

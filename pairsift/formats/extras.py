@@ -60,17 +60,15 @@ def read_labels(path: str, langs: tuple[str, str], encoding: str) -> tuple[pa.Ta
     check_inputs(settings)
     table, _ = next(read_shards(settings, MAX_LABELS + 1, 2**31))
     if len(table) > MAX_LABELS:
-        raise PairsiftError(f"--labels: {path} has more than {MAX_LABELS:,} pairs; use a sample")
+        raise PairsiftError(f"{path} has more than {MAX_LABELS:,} pairs; use a sample")
     table = table.filter(pc.equal(table["reason"], 0))
-    column = find_extra("3", table.column_names) or require_extra(
-        "label", table.column_names, "--labels"
-    )
+    column = find_extra("3", table.column_names) or require_extra("label", table.column_names, path)
     cells = [(cell or "").strip(' "').lower() for cell in table[column].to_pylist()]
     if unknown := [cell for cell in cells if cell not in LABELS]:
         raise PairsiftError(
-            f"--labels: {path} has the label {unknown[0][:50]!r}; use 1 for good and 0 for bad"
+            f"{path} has the label {unknown[0][:50]!r}; use 1 for good and 0 for bad"
         )
     labels = np.array([LABELS[cell] for cell in cells])
     if not (labels == 0).any() or not (labels == 1).any():
-        raise PairsiftError(f"--labels: {path} needs both good and bad pairs")
+        raise PairsiftError(f"{path} needs both good and bad pairs")
     return table.filter(np.isfinite(labels)), labels[np.isfinite(labels)]

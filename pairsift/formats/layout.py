@@ -12,6 +12,7 @@ from pairsift.errors import PairsiftError
 MAX_COLUMNS = 1000
 SOURCE_NAMES = {"source", "src", "source_text", "src_text", "source_sentence"}
 TARGET_NAMES = {"target", "tgt", "trg", "target_text", "tgt_text", "target_sentence"}
+TEXT_AFFIX = re.compile(r"^(text|sentence)[_.-]|[_.-](text|sentence)$")
 NOT_TEXT = re.compile(r"(https?|ftp)://\S+|www\.\S+|[-+]?[\d.,]+(e[-+]?\d+)?", re.IGNORECASE)
 
 Row = Sequence[str]
@@ -34,6 +35,8 @@ def find_layout(rows: Sequence[Row], settings: InputSettings) -> Layout:
     first = next((n for n, row in enumerate(rows) if sum(bool(c.strip()) for c in row) > 1), 0)
     header = [cell.strip().strip('"') for cell in rows[first][: MAX_COLUMNS + 1]]
     named = _named_columns(header, settings)
+    if named and settings.header is None and not first:
+        _check_not_a_menu(header, named, settings)
     by_name = settings.columns and not all(column.isdecimal() for column in settings.columns)
     if settings.header or (settings.header is None and (named or by_name)):
         skip, names = first + 1, header
@@ -78,13 +81,24 @@ def _named_columns(header: Row, settings: InputSettings) -> tuple[int, int] | No
     return None
 
 
+def _check_not_a_menu(header: Row, named: tuple[int, int], settings: InputSettings) -> None:
+    """Web pages list languages by their own names, so "Deutsch, English" may well be a record."""
+    cells = [header[number] for number in named]
+    own = [names_of(parse_language(spelling).code)[1] for spelling in settings.langs]
+    if [cell.casefold() for cell in cells] == own:
+        raise PairsiftError(
+            f"the first row of {settings.inputs[0]}, {cells[0]!r} and {cells[1]!r}, could be a "
+            "header or a pair. Say which, with --header or --no-header."
+        )
+
+
 def _language_column(header: Row, spelling: str) -> int | None:
     code = parse_language(spelling).code
     names = [name.casefold() for name in header]
     if spelling.casefold() in names:
         return names.index(spelling.casefold())
     for number, name in enumerate(names):
-        language = find_language(name) if len(name) < 20 else None
+        language = find_language(TEXT_AFFIX.sub("", name)) if len(name) < 30 else None
         if (language and language.code == code) or name in names_of(code):
             return number
     return None

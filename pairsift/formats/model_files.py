@@ -1,11 +1,11 @@
 """A learned model's folder: `model.json`, and safetensors files that it lists with their hashes."""
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import safetensors.numpy
 import xxhash
-from pydantic import BaseModel
+from pydantic import BaseModel, Field, model_validator
 
 from pairsift.errors import PairsiftError
 from pairsift.formats import storage
@@ -21,10 +21,16 @@ class Manifest(BaseModel):
     format_version: int = FORMAT_VERSION
     langs: tuple[str, str]
     pairs: int  # that were learned from
-    folds: int
+    folds: int = Field(gt=0, le=100)
     has_vectors: bool
     files: dict[str, str]  # name to hash
     combiners: dict[str, Any] | None = None  # if refitted from labels
+
+    @model_validator(mode="after")
+    def _check_files(self) -> Self:
+        if set(self.files) - {GIVEN_VECTORS} != set(map(fold_name, range(self.folds))):
+            raise ValueError("it lists other files than its folds")
+        return self
 
 
 def fold_name(fold: int) -> str:

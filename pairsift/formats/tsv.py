@@ -1,4 +1,4 @@
-"""A tab-separated table: one record a line, and quotes are text."""
+"""A tab-separated table: one record a line, whatever quotes it holds."""
 
 from collections.abc import Iterator
 
@@ -12,6 +12,7 @@ from pairsift.formats.layout import MAX_COLUMNS, Layout, find_layout
 from pairsift.formats.lines import LineReader, Lines
 
 SAMPLE_ROWS = 1000
+QUOTED = r'^"(([^"]|"")*)"$'
 
 
 def read_tsv(reader: LineReader, settings: InputSettings) -> Iterator[pa.Table]:
@@ -19,19 +20,40 @@ def read_tsv(reader: LineReader, settings: InputSettings) -> Iterator[pa.Table]:
     layout = None
     for lines in reader:
         if layout is None:
+            quoted = _is_quoted(lines.text)
             sample = lines.text[:SAMPLE_ROWS].to_pylist()
             layout = find_layout([line.split("\t", MAX_COLUMNS) for line in sample], settings)
             lines = lines.cut(layout.skip)
-        yield _split(lines, layout)
+        yield _split(lines, layout, quoted)
 
 
-def _split(lines: Lines, layout: Layout) -> pa.Table:
+def _is_quoted(lines: pa.Array) -> bool:
+    """Whether a spreadsheet or pandas wrote it: every cell with a quote is then in quotes.
+
+    Some quote must be doubled, or every cell quoted, since plain text has quoted sentences too.
+    """
+    cells = pc.split_pattern(lines, "\t", max_splits=MAX_COLUMNS).flatten()
+    with_quotes = cells.filter(pc.match_substring(cells, '"'))
+    if not pc.all(pc.match_substring_regex(with_quotes, QUOTED)).as_py():
+        return False
+    words = pc.sum(pc.match_substring_regex(cells, r"\pL")).as_py()
+    return bool(pc.any(pc.match_substring(with_quotes, '""')).as_py()) or len(with_quotes) >= max(
+        words, 6
+    )
+
+
+def _split(lines: Lines, layout: Layout, quoted: bool) -> pa.Table:
     width = len(layout.names)
     rows = pc.split_pattern(lines.text, "\t", max_splits=width)
     starts, widths = rows.offsets.to_numpy()[:-1], pc.list_value_length(rows).to_numpy()
 
+    cells = rows.values
+    if quoted:
+        inner = pc.replace_substring(pc.utf8_slice_codeunits(cells, 1, -1), '""', '"')
+        cells = pc.if_else(pc.match_substring_regex(cells, QUOTED), inner, cells)
+
     def column(number: int) -> pa.Array:
-        return rows.values.take(pa.array(starts + number, mask=widths <= number))
+        return cells.take(pa.array(starts + number, mask=widths <= number))
 
     def blank(cells: pa.Array) -> np.ndarray:
         return np.asarray(pc.equal(pc.utf8_ltrim_whitespace(cells.fill_null("")), ""))

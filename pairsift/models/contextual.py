@@ -99,14 +99,19 @@ class ContextualScorer:
             needed, local = np.unique(places[:, rows], return_inverse=True)
             chunk = ids.take(needed)
             left, right = local.reshape(2, -1)
-            found = self.encoder.encode_ids(chunk), chunk, left, right
-            for name, values in (self._match(*found) | self._compare(*found)).items():
+            for name, values in self._score_chunk(chunk, left, right).items():
                 columns[name][rows] = values
             advance(costs[rows].sum() / costs.sum())
         return columns | {"long_sides": (sizes > self.encoder.subwords.window).sum(0, np.int8)}
 
+    def _score_chunk(self, ids: Bags, left: np.ndarray, right: np.ndarray) -> Columns:
+        """Pair n is sentence `left[n]` with sentence `right[n]`."""
+        with self.encoder.turn:
+            found = self.encoder.encode_ids(ids), ids, left, right
+            return self._match(*found) | self._compare(*found)
+
     def _match(self, encoding: Encoding, ids: Bags, left: np.ndarray, right: np.ndarray) -> Columns:
-        """Token by token. Pair n is sentence `left[n]` with sentence `right[n]`."""
+        """Token by token."""
         source, target = ids.take(left), ids.take(right)
         measures = np.zeros((len(left), matching.COUNT))
         best = [Bags(np.zeros(len(side.items)), side.offsets) for side in (source, target)]

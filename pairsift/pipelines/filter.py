@@ -20,13 +20,14 @@ from pairsift.transforms.choose import ChooseForEncoder
 from pairsift.transforms.coverage import RerankByCoverage
 from pairsift.transforms.features import AddFeatures
 from pairsift.transforms.fit_combiner import FitCombiner
-from pairsift.transforms.learn import Learn, ModelStage, UseModel
+from pairsift.transforms.learn import Learn
 from pairsift.transforms.model_store import copy_model
 from pairsift.transforms.partners import CountPartners
 from pairsift.transforms.progress import Listener, watching
 from pairsift.transforms.quality import Combine, RankBy
 from pairsift.transforms.rank import Rank
 from pairsift.transforms.stage import OUTPUT, Stage
+from pairsift.transforms.use_model import ModelStage, UseModel
 
 if TYPE_CHECKING:
     from pairsift.models.encoder.encoder import EncoderSpec
@@ -60,7 +61,7 @@ def filter_stages(
     if settings.rank_by:
         yield RankBy(settings.rank_by)
     else:
-        yield FitCombiner(settings, model, encoder, features)
+        yield FitCombiner(settings, model, encoder, features, teach=not everything)
         if encoder and not everything:
             yield ChooseForEncoder(settings.encoder_budget, settings.words, count_side(settings))
             yield EncodeChosen(encoder)
@@ -91,17 +92,15 @@ def run_filter(settings: FilterSettings, listener: Listener = lambda progress: N
         stages = list(filter_stages(settings, model, encoder))
         corpus = run_stages(settings, folder.work, stages)
         summary = summarize(corpus, stages, settings)
-        staged = corpus.path(OUTPUT, step=Rank.name)
+        storage.remove(folder.staged)
         if settings.words:
-            summary.selection = select_for_run(staged, summary, settings)
-        if not settings.model or settings.labels or storage.is_within(settings.model, folder.path):
-            copy_model(
-                model.folder(corpus),
-                storage.join(staged, MODEL),
-                describe_model(corpus, model, settings),
-            )
+            ranked = corpus.path(OUTPUT, step=Rank.name)
+            summary.selection = select_for_run(ranked, folder.staged, summary, settings)
+        if settings.labels or not settings.model:
+            manifest = describe_model(corpus, model, settings)
+            copy_model(model.folder(corpus), storage.join(folder.staged, MODEL), manifest)
         summary.seconds["total"] = round(time.time() - start, 3)
-        folder.publish(corpus, (Rank.name, Account.name), summary, keep_clean=bool(settings.clean))
+        folder.publish(corpus, (Rank.name, Account.name), summary)
     return summary
 
 

@@ -35,6 +35,11 @@ class OutputFolder:
     def marker(self) -> str:
         return storage.join(self.work, f"pairsift-{self.kind}")
 
+    @property
+    def staged(self) -> str:
+        """Where results that no stage writes wait to be published."""
+        return storage.join(self.work, OUTPUT)
+
     def finished(self) -> object:
         """What describes the finished result in it, or None."""
         raise NotImplementedError
@@ -70,23 +75,17 @@ class ModelFolder(OutputFolder):
     kind = "model"
 
     def finished(self) -> Manifest | None:
-        return (
-            read_manifest(self.path)
-            if storage.exists(storage.join(self.path, model_files.MANIFEST))
-            else None
-        )
+        described = storage.exists(storage.join(self.path, model_files.MANIFEST))
+        return read_manifest(self.path) if described else None
 
     def publish(self, source: str, manifest: Manifest) -> None:
         """Replace the model by the one in `source`, and drop the work files."""
-        copy_model(source, staged := storage.join(self.work, OUTPUT), manifest)
-        earlier = self.finished()
-        for name in (
-            model_files.MANIFEST,
-            *model_files.EXPORTS,
-            *(earlier.files if earlier else ()),
-        ):
-            storage.remove(storage.join(self.path, os.path.basename(name)))
-        _move_files(staged, self.path, last=model_files.MANIFEST)
+        storage.remove(self.staged)
+        copy_model(source, self.staged, manifest)
+        earlier = self.finished() or manifest
+        for name in (model_files.MANIFEST, *model_files.EXPORTS, *earlier.files):
+            storage.remove(storage.join(self.path, name))
+        _move_files(self.staged, self.path, last=model_files.MANIFEST)
         _clear(self.work, {os.path.basename(self.marker), LOCK})
         storage.remove(self.work)
 
@@ -97,20 +96,26 @@ class RunFolder(OutputFolder):
     def finished(self) -> Summary | None:
         return read_summary(self.path) if storage.exists(storage.join(self.path, SUMMARY)) else None
 
-    def publish(
-        self, corpus: Corpus, steps: Sequence[str], summary: Summary, keep_clean: bool
-    ) -> None:
+    def publish(self, corpus: Corpus, steps: Sequence[str], summary: Summary) -> None:
         """Replace the results by the named steps' output, and drop the work that is now stale."""
         for step in steps:  # their files are about to leave, so a resumed run must write them anew
             storage.remove(corpus.path(DONE, step=step))
         earlier = self.finished()
         selected = earlier.selection.files if earlier and earlier.selection else ()
+        in_use = None if summary.settings["labels"] else summary.settings["model"]
         for name in (SUMMARY, *map(os.path.basename, selected), *RESULTS):
-            storage.remove(storage.join(self.path, name))
+            if (path := storage.join(self.path, name)) != in_use:
+                storage.remove(path)
+        _move_files(self.staged, self.path)
         for step in steps:
             _move_files(corpus.path(OUTPUT, step=step), self.path)
         # What stays lets a changed setting skip the stages before it.
-        keep = {os.path.basename(self.marker), LOCK, MANIFEST, *[CLEAN_WORK] * keep_clean}
+        keep = {
+            os.path.basename(self.marker),
+            LOCK,
+            MANIFEST,
+            *[CLEAN_WORK] * bool(summary.settings["clean"]),
+        }
         keep |= {step.folder for step in corpus.steps if step.name not in steps}
         _clear(self.work, keep | {shard.text_file for shard in corpus.every_shard()})
         write_summary(self.path, summary)

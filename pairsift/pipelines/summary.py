@@ -45,12 +45,10 @@ def summarize(corpus: Corpus, stages: Sequence[Stage], settings: FilterSettings)
     )
 
 
-def select_for_run(folder: str, summary: Summary, settings: FilterSettings) -> Selection:
-    """Write the `--words` training files beside the `ranked/` in `folder`."""
+def select_for_run(run: str, folder: str, summary: Summary, settings: FilterSettings) -> Selection:
+    """Write the `--words` training files into `folder`, from the `ranked/` in `run`."""
     endings = settings.langs if len({code.lower() for code in settings.langs}) == 2 else SIDES
     source, target = (f"train.{ending}" for ending in endings)
     to = storage.join(folder, source), storage.join(folder, target)
-    limits = SelectSettings(
-        run=folder, to=to, words=settings.words, budget_rule=settings.budget_rule
-    )
+    limits = SelectSettings(run=run, to=to, words=settings.words, budget_rule=settings.budget_rule)
     return write_selection(limits, summary).model_copy(update={"files": (source, target)})

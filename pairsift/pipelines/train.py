@@ -10,9 +10,10 @@ from pairsift.formats.model_files import Manifest
 from pairsift.pipelines.folders import ModelFolder
 from pairsift.pipelines.job import cleaning_stages, run_stages, with_absolute_paths
 from pairsift.transforms.fit_combiner import FROM_LABELS, FitCombiner, read_combiners
-from pairsift.transforms.learn import Learn, ModelStage
+from pairsift.transforms.learn import Learn
 from pairsift.transforms.progress import Listener, watching
 from pairsift.transforms.shard import Corpus
+from pairsift.transforms.use_model import ModelStage
 
 if TYPE_CHECKING:
     from pairsift.models.encoder.encoder import EncoderSpec

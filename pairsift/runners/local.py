@@ -12,6 +12,7 @@ from contextlib import contextmanager
 import apache_beam as beam
 import joblib
 from apache_beam.options.pipeline_options import PipelineOptions
+from apache_beam.runners import common
 from apache_beam.runners.portability.fn_api_runner import FnApiRunner, fn_runner
 from threadpoolctl import threadpool_limits
 
@@ -24,15 +25,34 @@ def count_cores() -> int:
 
 
 @contextmanager
+def _quiet() -> Iterator[None]:
+    """Beam warns that these threads will not run in parallel, which holds for pure Python alone,
+    and logs each error before raising it."""
+    loggers = [logging.getLogger(module.__name__) for module in (fn_runner, common)]
+
+    def is_news(record: logging.LogRecord) -> bool:
+        return record.levelno < logging.WARNING
+
+    for logger in loggers:
+        logger.addFilter(is_news)
+    try:
+        yield
+    finally:
+        for logger in loggers:
+            logger.removeFilter(is_news)
+
+
+@contextmanager
 def local_pipeline(
     workers: int | None = None, beam_args: Sequence[str] = ()
 ) -> Iterator[beam.Pipeline]:
     """A pipeline that runs when the block ends."""
     own = [f"--direct_num_workers={workers or count_cores()}", "--direct_running_mode=in_memory"]
-    # It warns that threads in this mode will not run in parallel, which holds for pure Python.
-    logging.getLogger(fn_runner.__name__).setLevel(logging.ERROR)
+    if any(argument.partition("=")[0] == "--runner" for argument in beam_args):
+        raise PairsiftError("--runner is pairsift's own option; give it before the --")
     try:
         with (
+            _quiet(),
             threadpool_limits(1, "blas"),
             beam.Pipeline(FnApiRunner(), PipelineOptions([*own, *beam_args])) as pipeline,
         ):

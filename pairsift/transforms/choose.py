@@ -5,8 +5,8 @@ import numpy as np
 import pyarrow as pa
 
 from pairsift.models import cascade
-from pairsift.transforms.features import read_numbers
 from pairsift.transforms.fit_combiner import read_combiners
+from pairsift.transforms.numbers import read_numbers
 from pairsift.transforms.sample import kept_pairs
 from pairsift.transforms.shard import Corpus, Shard
 from pairsift.transforms.stage import Stage, add_columns

@@ -19,13 +19,13 @@ from pairsift.models.language_check import check_languages
 from pairsift.models.language_id import IdentifierSpec, load_identifier
 from pairsift.models.pairs import Columns, Pairs
 from pairsift.models.rules import apply_rules
-from pairsift.transforms.features import read_numbers
-from pairsift.transforms.learn import ModelStage
 from pairsift.transforms.model_store import load_model
-from pairsift.transforms.sample import sample
+from pairsift.transforms.numbers import check_numbers, read_numbers
+from pairsift.transforms.sample import kept_pairs, sample
 from pairsift.transforms.shard import Corpus, Shard
 from pairsift.transforms.stage import Stage, Tasks
 from pairsift.transforms.summarize import read_summary
+from pairsift.transforms.use_model import ModelStage
 
 if TYPE_CHECKING:
     from pairsift.models.encoder.encoder import EncoderSpec
@@ -43,30 +43,42 @@ class FitCombiner(Stage):
         model: ModelStage,
         encoder: "EncoderSpec | None",
         features: tuple[str, ...] = (),
+        teach: bool = False,
     ) -> None:
+        """With `teach`, the pairs encoded so far are a random sample for the cheap tier."""
+        self.teach = teach
         self.settings, self.model, self.encoder, self.features = settings, model, encoder, features
         self.identifier = IdentifierSpec.resolve(settings.lid)
         labels = settings.labels and storage.hash_file(settings.labels)
-        super().__init__(labels, features, encoder, model.combiners())
+        super().__init__(labels, features, teach, encoder, model.combiners())
 
     def check(self, corpus: Corpus) -> None:
-        if self.settings.labels and self.settings.check_langs:
+        labelled = []
+        if self.settings.labels:
             with about("--labels"):
-                check_languages(self._read_labels(corpus)[1])
+                table, pairs, _ = self._read_labels(corpus)
+                labelled = table.column_names
+                if self.settings.check_langs:
+                    check_languages(pairs)
+        check_numbers(
+            corpus, [it for it in self.features if not find_extra(it, labelled)], "--features"
+        )
+
+    def notes(self, corpus: Corpus) -> list[str]:
+        return [
+            f"The model's combiner reads a column {name!r}, which this input lacks."
+            for name in sorted(self.model.combiners().features - set(FEATURES))
+            if not find_extra(name, corpus.columns)
+        ]
 
     def compute(self, shards: beam.PCollection) -> beam.PCollection:
-        names = self.model.combiners().features | set(self.features)
+        names = sorted({"yisi2", *self.model.combiners().features, *self.features})
 
         def read(shard: Shard) -> pa.Table:
-            return pa.table(
-                read_numbers(shard, sorted(names | {"yisi2"})) | {"id": shard.read("id")["id"]}
-            )
+            return pa.table({"id": shard.read("id")["id"]} | read_numbers(shard, names))
 
-        return (
-            shards
-            | sample("sample", MAX_TEACHING, read)
-            | Tasks("Fit", lambda corpus: 1, self._fit)
-        )
+        found = shards | sample("sample", MAX_TEACHING, read)
+        return found | Tasks("Fit", lambda corpus: 1, self._fit)
 
     def _fit(self, corpus: Corpus, task: int) -> None:
         table, combiners = read_summary(corpus, "sample"), self.model.combiners()
@@ -76,7 +88,7 @@ class FitCombiner(Stage):
             storage.write_bytes(corpus.path(FROM_LABELS), combiners.model_dump_json().encode())
         combiners = combiners.with_signals(self.features, columns)
         encoded = np.isfinite(columns.get("yisi2", np.zeros(0)))
-        if encoded.any() and not encoded.all():
+        if self.teach and 0 < encoded.sum() < kept_pairs(corpus):
             taught = {name: values[encoded] for name, values in columns.items()}
             combiners.cheap = combiner_fitting.teach(combiners.cheap, combiners.encoder, taught)
         storage.write_bytes(corpus.path(FOR_RUN), combiners.model_dump_json().encode())

@@ -6,8 +6,8 @@ import pyarrow as pa
 
 from pairsift.data_schemas.columns import SCORE_DECIMALS
 from pairsift.data_schemas.features import direction_of
-from pairsift.transforms.features import check_numbers, read_numbers
 from pairsift.transforms.fit_combiner import read_combiners
+from pairsift.transforms.numbers import check_numbers, read_numbers
 from pairsift.transforms.shard import Corpus, Shard
 from pairsift.transforms.stage import Stage, add_columns
 from pairsift.transforms.summarize import Summarize, read_summary

@@ -12,7 +12,7 @@ import xxhash
 from pairsift.formats import storage, tables
 from pairsift.transforms.progress import Progress, report
 from pairsift.transforms.shard import Corpus, Shard, Step
-from pairsift.version import __version__
+from pairsift.version import fingerprint
 
 DONE = "done"
 OUTPUT = "output"  # a step's files that the run publishes
@@ -158,7 +158,7 @@ def add_columns(shard: Shard, make: Callable[[Any], pa.Table]) -> Shard:
 
 
 def make_key(*parts: object) -> str:
-    return xxhash.xxh3_64_hexdigest(repr((__version__, *parts)).encode())
+    return xxhash.xxh3_64_hexdigest(repr((fingerprint(), *parts)).encode())
 
 
 def _begin(

@@ -1,4 +1,5 @@
 import bz2
+import csv
 import gzip
 import lzma
 import tracemalloc
@@ -56,6 +57,8 @@ def test_only_lf_ends_a_line(tmp_path, monkeypatch, pairs, block, crlf):
         "\ufeff Source \tTARGET\r\n" + BODY,
         "deu_Latn\ten-GB\n" + BODY,
         "German\tEnglish\n" + BODY,
+        "text_de\tsentence_eng_Latn\n" + BODY,
+        "".join(f'"{s}"\t"{t}"\n' for s, t, _ in [("source", "target", ""), *PAIRS]),
         "My corpus\t\n\nde\ten\n" + BODY,
         "en\tid\tde\n" + "".join(f"{t}\t1\t{s}\n" for s, t, _ in PAIRS),
     ],
@@ -91,6 +94,15 @@ def test_bad_records_keep_their_place(tmp_path):
         ("a\tb\tc", "", "too_many_columns"),
         ('"open', "quote", "kept"),
     ]
+
+
+def test_quotes_are_text_unless_a_spreadsheet_added_them(tmp_path):
+    rows = [('Er sagte "ja".', 'He said "yes".'), ('"Nein"', "No")]
+    with (tmp_path / "saved").open("w", newline="") as file:
+        csv.writer(file, "excel-tab").writerows(rows)
+    for content in ((tmp_path / "saved").read_bytes(), "".join(f"{s}\t{t}\n" for s, t in rows)):
+        assert [row[:2] for row in read(tmp_path, content)] == rows
+    assert read(tmp_path, '"Nein"\t"No"\n') == [('"Nein"', '"No"', "kept")]
 
 
 def test_a_huge_line_is_not_held(tmp_path):
@@ -130,6 +142,7 @@ def test_other_columns_are_kept(tmp_path):
         (["source\ttarget\n"], {}, "no records"),
         ([BODY.replace("\t", ";")], {}, "no tabs"),
         ([BODY.replace("\n", "\r")], {}, "CR alone"),
+        (["Deutsch\tEnglish\n" + BODY], {}, "could be a header or a pair"),
         ([BODY], {"columns": (1, 3)}, "no single column '3'"),
         ([BODY], {"columns": (2, 2)}, "same column"),
         ([BODY], {"encoding": "rot13"}, "not a text encoding"),

@@ -10,7 +10,10 @@ import pairsift
 from pairsift import PairsiftError
 from pairsift.data_schemas.features import FEATURES
 from pairsift.formats.vectors import read_vectors, write_vectors
+from pairsift.models import cascade
 from pairsift.models.combiner import Combiners
+from pairsift.pipelines.folders import RunFolder
+from pairsift.transforms import fit_combiner
 from pairsift.transforms.model_store import load_model
 from tests.helpers import (
     EXAMPLE,
@@ -47,6 +50,11 @@ def run(files, tmp_path, tiny_encoder):
         return summary, read_parts(tmp_path / out / "ranked"), read_scores(tmp_path / out)
 
     return run
+
+
+def saved_combiners(folder):
+    saved = next((folder / "run" / "work").glob("combiner-*/combiners.json"))
+    return Combiners.model_validate_json(saved.read_text())
 
 
 def test_fast_learns_from_the_crawl_and_saves_what_it_learned(run, tmp_path):
@@ -90,8 +98,7 @@ def test_balanced_spends_its_budget_where_it_matters(run, files, small_shards, t
         ranked.column_names
     )
 
-    saved = next((tmp_path / "run" / "work").glob("combiner-*/combiners.json"))
-    cheap = Combiners.model_validate_json(saved.read_text()).cheap
+    cheap = saved_combiners(tmp_path).cheap
     assert cheap != Combiners.shipped().cheap  # the encoder's sample taught it
     odds = cheap.log_odds({name: ranked[name].to_numpy() for name in cheap.features})
     encoded = ranked["yisi2"].is_valid().to_numpy()
@@ -99,9 +106,27 @@ def test_balanced_spends_its_budget_where_it_matters(run, files, small_shards, t
         order = np.argsort(-odds)
         lengths = np.array([len(it.split()) for it in ranked["target"].to_pylist()])
         cut = np.searchsorted(np.cumsum(lengths[order]), words)
-        assert encoded[order[cut - 170 : cut + 70]].all()
+        assert encoded[order[cut - 100 : cut + 30]].all()
+        assert encoded[order[cut - 300 : cut + 200]].sum() >= 300
     else:
         assert encoded[np.argsort(abs(odds))[:250]].all()
+
+
+def test_the_largest_teaching_sample_still_teaches(run, files, tmp_path, monkeypatch):
+    for module in (cascade, fit_combiner):
+        monkeypatch.setattr(module, "MAX_TEACHING", 50)
+    assert (
+        run(preset="balanced", model=files / "model", encoder_budget=400)[0].tiers["encoder"] == 400
+    )
+    assert saved_combiners(tmp_path).cheap != Combiners.shipped().cheap
+
+
+def test_a_run_stopped_before_publishing_leaves_nothing_stale(run, tmp_path, monkeypatch):
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(RunFolder, "publish", lambda *_: 1 / 0)
+        run(EXAMPLE, words=50)
+    run(EXAMPLE)
+    assert not list((tmp_path / "run").glob("train.*"))
 
 
 @pytest.mark.parametrize("name", ["yisi2_bivec", "mahalanobis", "hmm_gain", "yisi2_table_gap"])
@@ -192,4 +217,9 @@ def test_the_model_folder(run, files, tmp_path):
         run(EXAMPLE, model=tmp_path / "model", langs=("de", "en"))
     with pytest.raises(PairsiftError, match="not a pairsift model"):
         pairsift.train_filter(EXAMPLE, langs=("de", "en"), out=tmp_path / "run")
-    assert json.loads((files / "model" / "model.json").read_text())["format_version"] == 1
+    manifest = json.loads((files / "model" / "model.json").read_text())
+    assert manifest["format_version"] == 1
+    manifest["files"]["../../elsewhere"] = "0"
+    (tmp_path / "model" / "model.json").write_text(json.dumps(manifest))
+    with pytest.raises(PairsiftError, match="model.json is damaged"):
+        run(model=tmp_path / "model")

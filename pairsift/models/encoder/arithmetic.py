@@ -51,7 +51,7 @@ class Arithmetic:
             not self.cuda and dtype == torch.float32 and torch.backends.mkldnn.is_available()
         )
         # A CPU batch should stay in cache; a GPU needs enough rows to fill it.
-        self.batch_tokens = 65_536 if self.cuda else 768
+        self.batch_tokens = 16_384 if self.cuda else 768
 
     def place(self, x: Tensor) -> Tensor:
         return x.to(self.device, self.dtype)

@@ -1,7 +1,9 @@
 """The encoder: token and sentence vectors from one pass, for sentences of any length."""
 
 import os
+import threading
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -56,6 +58,8 @@ class Encoder:
     def __init__(self, spec: EncoderSpec) -> None:
         self.spec, self.device = spec, torch.device(spec.device)
         folder = files.fetch(spec.name, spec.revision)
+        # Worker threads take turns on a GPU, so that its memory does not have to hold them all.
+        self.turn = nullcontext() if spec.device == "cpu" else threading.BoundedSemaphore(2)
         self.network: Network
         with files.reading(spec.name):
             self.subwords = Subwords(folder)

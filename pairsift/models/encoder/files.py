@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -24,21 +24,19 @@ def fetch(name: str, revision: str | None = None, option: str = "--encoder") -> 
     if os.path.isdir(name):
         return Path(name)
 
-    def snapshot(*patterns: str, cached: bool = False) -> Path:
+    def snapshot(*patterns: str) -> Path:
         return Path(
             snapshot_download(
                 name,
                 revision=revision,
                 allow_patterns=["*.json", "*.txt", "*.model", "*.spm", *patterns],
                 ignore_patterns=OTHER_RUNTIMES,
-                local_files_only=cached,
             )
         )
 
     with downloading(name, option):
-        with suppress(OSError):
-            if _has_weights(folder := snapshot("*.safetensors", cached=True)):
-                return folder
+        # The hub is asked even when the weights are cached: another library may have fetched them
+        # without the pooling and dense layers. With no network, it gives the cached files.
         folder = snapshot("*.safetensors")
         return folder if _has_weights(folder) else snapshot("*pytorch_model.bin")
 

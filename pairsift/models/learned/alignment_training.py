@@ -24,13 +24,14 @@ class Links(NamedTuple):
 
 
 @kernel
-def find_links(source: Bags, target: Bags, source_size: int, target_size: int) -> Links:
+def find_links(source: Bags, target: Bags, target_size: int) -> Links:
     source_sizes, target_sizes = np.diff(source.offsets), np.diff(target.offsets)
     offsets = np.zeros(len(source.offsets), np.int64)
     offsets[1:] = np.cumsum(source_sizes * target_sizes)
     owners = np.repeat(np.arange(len(source_sizes)), source_sizes)
     cells = np.zeros(offsets[-1], np.int32)
-    words = np.zeros((2, len(cells) + 1), np.int32)  # pages that are never touched cost nothing
+    words = np.empty((2, len(cells) + 1), np.int32)  # pages that are never touched cost nothing
+    words[:, 0] = UNKNOWN
     latest = np.zeros(target_size, np.int32)
     count = first = 1
     previous = UNKNOWN
@@ -107,7 +108,7 @@ def train_alignment(
 ) -> tuple[Links, np.ndarray, np.ndarray]:
     """From word numbers: the links, their (links, 2) p(target|source) and p(source|target), and
     the (2, jumps) weights. `ibm1` and `hmms` are the iterations of each model."""
-    links = find_links(source, target, *map(len, vocabularies))
+    links = find_links(source, target, len(vocabularies[1]))
     table = np.zeros((len(links.source), 4), f32)
     table[1:, :2] = 1
     longest = int(max(source.sizes.max(initial=1), target.sizes.max(initial=1)))

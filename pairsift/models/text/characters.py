@@ -14,6 +14,7 @@ import pyarrow as pa
 import regex
 
 from pairsift.data_schemas.language import UNSPACED_SCRIPTS
+from pairsift.errors import PairsiftError
 from pairsift.models.compiled import inline, kernel
 
 POINT = (1 << 21) - 1
@@ -67,15 +68,15 @@ def _spans(members: str) -> list[slice]:
     return [slice(*match.span()) for match in regex.finditer(f"[{members}]+", _every_character())]
 
 
-def _in_scripts(scripts: Sequence[str]) -> str:
-    return "".join(rf"\p{{scx={script}}}" for script in scripts)
-
-
 @cache
 def _table(scripts: tuple[str, ...]) -> np.ndarray:
     if scripts:
         table = _table(()).copy()
-        for span in _spans(_in_scripts(scripts)):
+        try:
+            spans = _spans("".join(rf"\p{{scx={script}}}" for script in scripts))
+        except regex.error:
+            raise PairsiftError(f"--langs: {' '.join(scripts)} is not a Unicode script") from None
+        for span in spans:
             table[span] |= NATIVE
         return table
     table = np.arange(TABLE_SIZE, dtype=np.uint32)
