@@ -49,10 +49,10 @@ def main(arguments: Sequence[str]) -> int:
         values = read_config(config) if config else {}
         values |= {name: value for name, value in given.items() if value not in (None, [])}
         command.run(command.settings.parse(**values))
-    except (PairsiftError, OSError) as error:
+    except (PairsiftError, OSError, MemoryError) as error:
         if verbose:
             logging.exception("The error came from here:")
-        print(f"pairsift: error: {error}", file=sys.stderr)
+        print(f"pairsift: error: {str(error) or 'out of memory'}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         print("pairsift: interrupted. The same command goes on from here.", file=sys.stderr)

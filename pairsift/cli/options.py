@@ -2,13 +2,12 @@
 
 import argparse
 import tomllib
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Literal, get_args, get_origin
+from typing import Any
 
 from pydantic.fields import FieldInfo
 
-from pairsift.data_schemas.settings import Settings
+from pairsift.data_schemas.settings import Settings, choices_of, types_in
 from pairsift.errors import PairsiftError
 
 POSITIONAL: dict[str, Any] = {
@@ -31,8 +30,7 @@ def add_options(parser: argparse.ArgumentParser, settings: type[Settings]) -> No
 
 
 def _describe(field: FieldInfo) -> dict[str, Any]:
-    kinds = list(_nested(field.annotation))
-    choices = [str(it) for kind in kinds if get_origin(kind) is Literal for it in get_args(kind)]
+    kinds, choices = list(types_in(field.annotation)), choices_of(field)
     metavar = field.json_schema_extra["metavar"]  # type: ignore[index]
     text = (field.description or "").replace("%", "%%")
     if bool in kinds:
@@ -43,12 +41,6 @@ def _describe(field: FieldInfo) -> dict[str, Any]:
         text += f" (default: {field.default})"
     count = len(metavar) if isinstance(metavar, tuple) else "+" if ... in kinds else None
     return {"help": text, "metavar": metavar or "|".join(choices), "nargs": count}
-
-
-def _nested(annotation: Any) -> Iterator[Any]:
-    yield annotation
-    for argument in get_args(annotation):
-        yield from _nested(argument)
 
 
 def read_config(path: str) -> dict[str, Any]:

@@ -2,8 +2,9 @@
 
 import os
 import re
+from collections.abc import Iterator
 from decimal import Decimal
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args, get_origin
 
 from pydantic import (
     AfterValidator,
@@ -12,8 +13,11 @@ from pydantic import (
     ConfigDict,
     Field,
     ValidationError,
+    ValidationInfo,
+    field_validator,
     model_validator,
 )
+from pydantic.fields import FieldInfo
 
 from pairsift.data_schemas.features import scorer_of
 from pairsift.errors import PairsiftError
@@ -73,6 +77,17 @@ def option(default: Any, text: str, metavar: str | tuple[str, ...] = "", **limit
     return Field(default, description=text, json_schema_extra={"metavar": metavar}, **limits)  # type: ignore[dict-item]
 
 
+def types_in(annotation: Any) -> Iterator[Any]:
+    yield annotation
+    for argument in get_args(annotation):
+        yield from types_in(argument)
+
+
+def choices_of(field: FieldInfo) -> list[str]:
+    literals = (it for it in types_in(field.annotation) if get_origin(it) is Literal)
+    return [choice for literal in literals for choice in get_args(literal)]
+
+
 class Settings(BaseModel):
     model_config = ConfigDict(
         extra="forbid",
@@ -81,6 +96,15 @@ class Settings(BaseModel):
         allow_inf_nan=False,
         coerce_numbers_to_str=True,
     )
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _fold_choices(cls, value: Any, info: ValidationInfo) -> Any:
+        if not choices_of(cls.model_fields[info.field_name or ""]):
+            return value
+        if isinstance(value, list | tuple):
+            return [str(it).lower() for it in value]
+        return value.lower() if isinstance(value, str) else value
 
     @classmethod
     def parse(cls, **values: Any) -> Self:
@@ -104,7 +128,7 @@ def _explain(error: ValidationError) -> str:
     name = str(problem["loc"][0])
     if problem["type"] == "extra_forbidden":
         return f"unknown option {name!r}"
-    flag = name if name in ("inputs", "run") else "--" + name.replace("_", "-")
+    flag = "the input" if name == "inputs" else "--" + name.replace("_", "-")
     if problem["type"] == "missing":
         return f"{flag} is required" if len(problem["loc"]) == 1 else f"{flag} needs two values"
     return f"{flag}: {message} (got {problem['input']!r})"

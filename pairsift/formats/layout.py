@@ -37,6 +37,8 @@ def find_layout(rows: Sequence[Row], settings: InputSettings) -> Layout:
     named = _named_columns(header, settings)
     if named and settings.header is None and not first:
         _check_not_a_menu(header, named, settings)
+    if not named and settings.header is None:
+        _check_no_later_header(rows, first, settings)
     by_name = settings.columns and not all(column.isdecimal() for column in settings.columns)
     if settings.header or (settings.header is None and (named or by_name)):
         skip, names = first + 1, header
@@ -79,6 +81,16 @@ def _named_columns(header: Row, settings: InputSettings) -> tuple[int, int] | No
         if source is not None and target is not None and source != target:
             return source, target
     return None
+
+
+def _check_no_later_header(rows: Sequence[Row], first: int, settings: InputSettings) -> None:
+    for number, row in enumerate(rows[first + 1 : first + 4], first + 2):
+        names = {cell.strip(' "').casefold() for cell in row}
+        if names >= {"source", "target"} or names >= {code.casefold() for code in settings.langs}:
+            raise PairsiftError(
+                f"line {number} of {settings.inputs[0]} looks like the header, but line "
+                f"{first + 1} could be a pair. Remove the lines above, or give --no-header."
+            )
 
 
 def _check_not_a_menu(header: Row, named: tuple[int, int], settings: InputSettings) -> None:

@@ -5,7 +5,6 @@ network interface. In this mode nothing listens; the kernels release the GIL, so
 """
 
 import logging
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
@@ -57,6 +56,12 @@ def local_pipeline(
             beam.Pipeline(FnApiRunner(), PipelineOptions([*own, *beam_args])) as pipeline,
         ):
             yield pipeline
-    except (PairsiftError, OSError) as error:  # Beam has added its name for the step
-        error.args = (re.sub(r" \[while running '.*'\]$", "", str(error)),)
-        raise
+    except Exception as error:
+        raise _unwrap(error) from None
+
+
+def _unwrap(error: BaseException) -> BaseException:
+    """A task's own error. Beam raises a copy, often of another type, with the step's name added."""
+    while "[while running " in str(error) and error.__context__:
+        error = error.__context__
+    return error

@@ -1,3 +1,4 @@
+import errno
 import json
 import logging
 import os
@@ -8,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from pairsift.cli.main import main
+from pairsift.formats import tables
 from tests.helpers import EXAMPLE, example_rows, write_tsv
 
 
@@ -20,10 +22,10 @@ def command(capsys, tmp_path, monkeypatch):
 
 def test_filter_and_select_with_a_config(command, tiny_encoder):
     Path("c.toml").write_text(
-        f"\ufeffinputs = '{EXAMPLE}'\nlangs = ['de', 'en']\nmax-ratio = 50\ncoverage = 'hard'",
+        f"\ufeffinputs = '{EXAMPLE}'\nlangs = ['de', 'en']\nmax-ratio = 50\ncoverage = 'HARD'",
         "utf-8",
     )
-    options = "--config", "c.toml", "--out", "run", "--encoder", tiny_encoder, "--coverage", "off"
+    options = "--config", "c.toml", "--out", "run", "--encoder", tiny_encoder, "--coverage", "Off"
     status, out, _ = command("filter", *options, "--", "--job_name=secret")
     summary = Path("run/summary.json").read_text()
     settings = json.loads(summary)["settings"]
@@ -62,6 +64,21 @@ def test_bad_input_gives_one_line(command, tiny_encoder, arguments, message):
     assert message in errors.splitlines()[-1]
     assert "while running" not in errors
     assert not Path("run/summary.json").exists()
+
+
+def test_a_full_disk_gives_one_line(command, monkeypatch):
+    def write_parquet(path, table):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(tables, "write_parquet", write_parquet)
+    status, _, errors = command(
+        "filter", EXAMPLE, "--langs", "de", "en", "--out", "run", "--preset", "fast"
+    )
+    assert (status, errors.splitlines()[-1]) == (
+        1,
+        "pairsift: error: [Errno 28] No space left on device",
+    )
+    assert os.listdir("run") == ["work"]
 
 
 def test_help_loads_neither_beam_nor_torch():

@@ -143,6 +143,7 @@ def test_other_columns_are_kept(tmp_path):
         ([BODY.replace("\t", ";")], {}, "no tabs"),
         ([BODY.replace("\n", "\r")], {}, "CR alone"),
         (["Deutsch\tEnglish\n" + BODY], {}, "could be a header or a pair"),
+        (["Text\tTranslation\nde\ten\n" + BODY], {}, "line 2 of .* looks like the header"),
         ([BODY], {"columns": (1, 3)}, "no single column '3'"),
         ([BODY], {"columns": (2, 2)}, "same column"),
         ([BODY], {"encoding": "rot13"}, "not a text encoding"),
