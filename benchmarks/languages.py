@@ -21,7 +21,7 @@ def rows() -> Iterator[list[object]]:
         presets: dict[str, dict[str, object]] = {
             "best": {"preset": "best"},
             "balanced": {"encoder_budget": len(crawl) // 10},
-            "model": {"preset": "fast", "model": clean_model(language)},
+            "trained": {"preset": "fast", "model": clean_model(language)},
             "fast": {"preset": "fast"},
         }
         runs = [
