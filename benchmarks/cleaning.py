@@ -47,7 +47,7 @@ def clean(folder: Path, name: str) -> None:
     work = str(folder / f"{name}-work")
     inputs = [folder / f"{name}.de", folder / f"{name}.en"]
     with local_pipeline() as pipeline:
-        pipeline | Ingest(InputSettings.parse(inputs=inputs, langs=("de", "en")), work)
+        pipeline | Ingest.corpus(InputSettings.parse(inputs=inputs, langs=("de", "en")), work)
     with local_pipeline() as pipeline:
         shards = pipeline | ReadShards(open_corpus(work))
         shards | ApplyRules(RuleSettings()) | Deduplicate() | SaveCorpus()

@@ -18,6 +18,7 @@ CORES = joblib.cpu_count()
 PEERS = {
     "labse": ["torch==2.13.0", "sentence-transformers==6.3.0"],
     "opusfilter": ["opusfilter==3.3.1", "pycld2"],
+    "bert-score": ["torch==2.13.0", "transformers<5", "bert-score==0.3.13"],
 }
 
 

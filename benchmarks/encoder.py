@@ -33,9 +33,6 @@ def main() -> None:
         times = {
             "sentence-transformers, default": run_labse(pairs, result),
             "sentence-transformers, bfloat16": run_labse(pairs, result, "bfloat16"),
-            "sentence-transformers, bfloat16, batches of 64": run_labse(
-                pairs, result, "bfloat16", 64
-            ),
             "pairsift, float32": ours(pairs, folder / "float32", "--precision", "float32"),
             "pairsift": ours(pairs, folder / "run"),
         }

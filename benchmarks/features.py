@@ -2,6 +2,7 @@
 `python -m benchmarks.features`.
 
 The models learn from the clean German-English pairs. Costs are on one core, over the WMT18 pairs.
+The slow translation model sees only the first 300 of them.
 """
 
 import time
@@ -35,7 +36,7 @@ def feature_rows(name: str, scorer: Scorer, only_wmt: bool = False) -> Iterator[
     found, costs = [], []
     scorer(["Guten Morgen"], ["Good morning"])  # compiles its kernels
     for it in sets:
-        judged = np.flatnonzero(it.labels >= 0)
+        judged = np.flatnonzero(it.labels >= 0)[: 300 if only_wmt else None]
         start = time.perf_counter()
         found.append(
             (it.labels[judged], scorer(*([it.pairs[n][side] for n in judged] for side in (0, 1))))

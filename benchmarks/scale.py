@@ -34,6 +34,6 @@ def measure(sizes: list[int], model: Path) -> Iterator[list[str]]:
 
 
 if __name__ == "__main__":
-    wanted = [int(it) for it in sys.argv[1:]] or [1000, 500_000, 4_000_000]
+    wanted = [int(it) for it in sys.argv[1:]] or [1000, 350_000, 3_500_000]
     header = ["Pairs", "Seconds", "Peak memory, GiB", "Run folder over input"]
     print_table(header, measure(wanted, clean_model("de")))

@@ -1,4 +1,4 @@
-"""Rank noisy sentence pairs as training data for machine translation."""
+"""Rank noisy sentence pairs as training data for machine translation, and evaluate its systems."""
 
 import os
 from collections.abc import Sequence
@@ -8,10 +8,12 @@ from pairsift.errors import PairsiftError
 from pairsift.version import __version__
 
 if TYPE_CHECKING:
+    from pairsift.data_schemas.evaluation import Evaluation
     from pairsift.data_schemas.summary import Selection, Summary
     from pairsift.formats.model_files import Manifest
+    from pairsift.pipelines.score import Score
 
-__all__ = ["PairsiftError", "__version__", "filter", "select", "train_filter"]
+__all__ = ["PairsiftError", "__version__", "evaluate", "filter", "score", "select", "train_filter"]
 
 Path = str | os.PathLike[str]
 
@@ -44,3 +46,26 @@ def train_filter(
     from pairsift.pipelines.train import run_train
 
     return run_train(TrainSettings.parse(inputs=inputs, langs=langs, out=out, **options))
+
+
+def evaluate(*, langs: Sequence[str], out: Path, **options: Any) -> "Evaluation":
+    """Run `pairsift evaluate`. The options are the command's, with underscores."""
+    from pairsift.data_schemas.evaluation import EvaluateSettings
+    from pairsift.pipelines.evaluate import run_evaluate
+
+    return run_evaluate(EvaluateSettings.parse(langs=langs, out=out, **options))
+
+
+def score(
+    hypotheses: Sequence[str],
+    references: Sequence[str] | Sequence[Sequence[str]] | None = None,
+    sources: Sequence[str] | None = None,
+    *,
+    langs: Sequence[str],
+    **options: Any,
+) -> "dict[str, Score]":
+    """Score sentences in memory. Several references are a list for each translator."""
+    from pairsift.data_schemas.evaluation import ScoreSettings
+    from pairsift.pipelines.score import run_score
+
+    return run_score(ScoreSettings.parse(langs=langs, **options), hypotheses, references, sources)

@@ -5,7 +5,6 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from pairsift.pipelines import job
 from pairsift.transforms.ingest import Ingest
 from tests.helpers import EXAMPLE, example_rows
 
@@ -76,6 +75,7 @@ def tiny_encoder(make_encoder):
 @pytest.fixture
 def small_shards(monkeypatch):
     """Call it with the rows that a shard should hold."""
+    usual = Ingest.corpus
     return lambda rows: monkeypatch.setattr(
-        job, "Ingest", functools.partial(Ingest, shard_rows=rows)
+        Ingest, "corpus", functools.partial(usual, shard_rows=rows)
     )

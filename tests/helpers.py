@@ -52,7 +52,7 @@ def ingest(folder, rows, shard_rows):
     source = write_tsv(folder / "input.tsv", rows)
     settings = InputSettings(inputs=source, langs=("de", "en"), header=False)
     with local_pipeline(1) as pipeline:
-        pipeline | Ingest(settings, str(folder / "work"), shard_rows)
+        pipeline | Ingest.corpus(settings, str(folder / "work"), shard_rows)
     return open_corpus(str(folder / "work"))
 
 

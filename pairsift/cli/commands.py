@@ -3,6 +3,9 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from pairsift.cli.options import read_config, read_nrc_config
+from pairsift.data_schemas.evaluation import EvaluateSettings
+from pairsift.data_schemas.nrc import NrcSettings
 from pairsift.data_schemas.settings import FilterSettings, SelectSettings, Settings, TrainSettings
 
 
@@ -11,6 +14,7 @@ class Command(NamedTuple):
     usage: str
     settings: type[Settings]
     run: Callable[[Any], None]
+    read_config: Callable[[str], dict[str, Any]] = read_config
 
 
 def _filter(settings: FilterSettings) -> None:
@@ -40,6 +44,22 @@ def _train_filter(settings: TrainSettings) -> None:
     print(f"Learned from {manifest.pairs:,} pairs{refitted}. Use it with --model {settings.out}")
 
 
+def _evaluate(settings: EvaluateSettings) -> None:
+    from pairsift.cli.bars import progress_bars
+    from pairsift.cli.evaluation import show_evaluation
+    from pairsift.pipelines.evaluate import run_evaluate
+
+    with progress_bars() as listener:
+        summary = run_evaluate(settings, listener)
+    show_evaluation(summary, settings.out)
+
+
+def _yisi(settings: NrcSettings) -> None:
+    from pairsift.pipelines.nrc_yisi import run_nrc_yisi
+
+    print(f"{run_nrc_yisi(settings):.6g}")
+
+
 GROUPS = {"train": "learn a model"}
 COMMANDS = {
     "filter": Command(
@@ -53,6 +73,15 @@ COMMANDS = {
         "RUN --to SOURCE TARGET",
         SelectSettings,
         _select,
+    ),
+    "evaluate": Command(
+        "score MT systems and compare them",
+        "-s SOURCE -r REFERENCE... -t SYSTEM... --langs SOURCE TARGET --out DIR",
+        EvaluateSettings,
+        _evaluate,
+    ),
+    "yisi": Command(
+        "stand in for NRC's YiSi program", "--config FILE", NrcSettings, _yisi, read_nrc_config
     ),
     "train filter": Command(
         "learn the filter's models from clean pairs",

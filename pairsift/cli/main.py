@@ -1,20 +1,22 @@
 """The `pairsift` command."""
 
 import argparse
+import gc
 import logging
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 
 from pairsift.cli.commands import COMMANDS, GROUPS
-from pairsift.cli.options import add_options, read_config
+from pairsift.cli.options import add_options
 from pairsift.errors import PairsiftError
 from pairsift.version import __version__
 
 
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        prog="pairsift", description="Rank noisy sentence pairs as training data for MT."
+        prog="pairsift", description="Rank noisy sentence pairs, and evaluate MT systems."
     )
     parser.add_argument("--version", action="version", version=f"pairsift {__version__}")
     groups = {"": parser.add_subparsers(required=True, metavar="COMMAND")}
@@ -26,13 +28,13 @@ def build_parser() -> argparse.ArgumentParser:
         subparser = groups[group].add_parser(
             last,
             help=command.summary,
-            description=command.summary.capitalize() + ".",
+            description=command.summary[0].upper() + command.summary[1:] + ".",
             usage=f"pairsift {name} {command.usage} [options]",
             prog=f"pairsift {name}",
             allow_abbrev=False,
         )
         subparser.set_defaults(command=command)
-        subparser.add_argument("--config", metavar="FILE", help="a TOML file of options")
+        subparser.add_argument("--config", metavar="FILE", help="a file of options")
         subparser.add_argument("--verbose", action="store_true", help="show libraries' logs")
         add_options(subparser, command.settings)
     return parser
@@ -46,7 +48,7 @@ def main(arguments: Sequence[str]) -> int:
     given["beam_args"] = list(arguments[split + 1 :])
     _set_up_logging(verbose)
     try:
-        values = read_config(config) if config else {}
+        values = command.read_config(config) if config else {}
         values |= {name: value for name, value in given.items() if value not in (None, [])}
         command.run(command.settings.parse(**values))
     except (PairsiftError, OSError, MemoryError) as error:
@@ -61,10 +63,13 @@ def main(arguments: Sequence[str]) -> int:
 
 
 def run() -> None:
+    gc.set_threshold(200_000)  # Beam's import and graph make many objects and little garbage
     status = main(sys.argv[1:])
-    sys.stdout.flush()
-    if status:
-        os._exit(status)  # other workers may be inside a kernel, where shutting down would crash
+    with suppress(OSError):  # whoever was reading may have gone
+        sys.stdout.flush()
+    # Results are on disk. After an error, other workers may be inside a kernel, where an orderly
+    # shutdown would crash; after success it would only take time.
+    os._exit(status)
 
 
 def _set_up_logging(verbose: bool) -> None:

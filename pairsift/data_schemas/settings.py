@@ -30,7 +30,21 @@ CONFLICTS = [
     ("rank_by", "labels"),
     ("rank_by", "features"),
 ]
-INPUT_OPTIONS = ("inputs", "clean", "labels", "vectors", "dictionary")
+INPUT_OPTIONS = (
+    "inputs",
+    "clean",
+    "labels",
+    "vectors",
+    "dictionary",
+    "source",
+    "references",
+    "systems",
+    "table",
+    "human",
+    "source_parses",
+    "reference_parses",
+    "system_parses",
+)
 MULTIPLIERS = {"": 1, "k": 10**3, "m": 10**6, "b": 10**9, "g": 10**9}
 
 
@@ -211,8 +225,11 @@ class BudgetSettings(Settings):
 
 
 class LearningSettings(Settings):
-    """Learning"""
+    """Preset and learning"""
 
+    preset: Literal["fast", "balanced", "best"] = option(
+        "balanced", "the encoder runs on no pairs, on those that matter most, or on all"
+    )
     labels: Location | None = option(
         None, "a TSV of pairs with a label column, to refit the combiner", "FILE"
     )
@@ -257,23 +274,19 @@ class RunSettings(Settings):
     """Run"""
 
     out: Location = option(..., "the folder for the results", "DIR")
-    preset: Literal["fast", "balanced", "best"] = option(
-        "balanced", "the encoder runs on no pairs, on those that matter most, or on all"
-    )
     seed: int = option(0, "the seed of every sample", "N", ge=0, lt=2**32)
     runner: Literal["local"] = option("local", "where the pipeline runs")
     workers: int | None = option(None, "worker threads (default: one a core)", "N", gt=0, le=1024)
-
-
-class TrainSettings(
-    EncoderSettings, DuplicateSettings, RuleSettings, LearningSettings, RunSettings, InputSettings
-):
     beam_args: tuple[str, ...] = ()
 
     def input_files(self) -> list[str]:
         found = (getattr(self, name, None) or () for name in INPUT_OPTIONS)
         return [path for value in found for path in _listed(value)]
 
+
+class TrainSettings(
+    EncoderSettings, DuplicateSettings, RuleSettings, LearningSettings, RunSettings, InputSettings
+):
     @model_validator(mode="after")
     def _check_dictionary(self) -> Self:
         if self.dictionary and not self.vectors:

@@ -1,6 +1,8 @@
-"""Two text files whose lines go together."""
+"""Text files whose lines go together."""
 
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -9,25 +11,34 @@ from pairsift.errors import PairsiftError
 from pairsift.formats.lines import LineReader, Lines
 
 
-def read_aligned(source: LineReader, target: LineReader) -> Iterator[pa.Table]:
-    """Tables of `source`, `target` and `reason`. Raises at the end if the lengths differ."""
-    sources, targets = iter(source), iter(target)
-    left, right = next(sources, None), next(targets, None)
-    count = 0
-    while left and right:
-        rows = min(len(left.text), len(right.text))
-        a, b = left.cut(0, rows), right.cut(0, rows)
-        reason = np.where(a.reason, a.reason, b.reason)
-        yield pa.table({"source": a.text, "target": b.text, "reason": reason})
+def zip_lines(readers: Sequence[LineReader], most: int = 2**31) -> Iterator[list[Lines]]:
+    """Blocks of equally many lines from each file. Raises at the end if the lengths differ."""
+    streams = [iter(reader) for reader in readers]
+    held, count = [next(stream, None) for stream in streams], 0
+    while len(blocks := [it for it in held if it]) == len(held):
+        rows = min(most, *(len(it.text) for it in blocks))
+        yield [it.cut(0, rows) for it in blocks]
         count += rows
-        left = left.cut(rows) if len(left.text) > rows else next(sources, None)
-        right = right.cut(rows) if len(right.text) > rows else next(targets, None)
-    if left or right:
+        held = [
+            it.cut(rows) if len(it.text) > rows else next(stream, None)
+            for it, stream in zip(blocks, streams, strict=True)
+        ]
+    if blocks:
+        totals = [
+            count + sum(len(it.text) for it in chain([first], rest) if it)
+            for first, rest in zip(held, streams, strict=True)
+        ]
+        usual = Counter(totals).most_common(1)[0][0]
+        odd = next(n for n, total in enumerate(totals) if total != usual)
         raise PairsiftError(
-            f"the files are not aligned: {source.path} has {count + _left(left, sources):,} lines "
-            f"and {target.path} has {count + _left(right, targets):,}"
+            f"the files are not aligned: {readers[totals.index(usual)].path} has {usual:,} lines "
+            f"and {readers[odd].path} has {totals[odd]:,}"
         )
 
 
-def _left(current: Lines | None, rest: Iterable[Lines]) -> int:
-    return (len(current.text) if current else 0) + sum(len(lines.text) for lines in rest)
+def read_aligned(source: LineReader, target: LineReader) -> Iterator[pa.Table]:
+    """Tables of `source`, `target` and `reason`."""
+    for a, b in zip_lines([source, target]):
+        yield pa.table(
+            {"source": a.text, "target": b.text, "reason": np.where(a.reason, a.reason, b.reason)}
+        )

@@ -1,6 +1,5 @@
 """A corpus in any input format, as a stream of shards."""
 
-import codecs
 import re
 from collections.abc import Iterable, Iterator
 
@@ -8,12 +7,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pairsift.data_schemas.columns import EXTRA_PREFIX, SIDES
+from pairsift.data_schemas.columns import SIDES
 from pairsift.data_schemas.settings import InputSettings
 from pairsift.errors import PairsiftError
 from pairsift.formats import storage
 from pairsift.formats.aligned import read_aligned
-from pairsift.formats.lines import LineReader
+from pairsift.formats.lines import LineReader, check_encoding
 from pairsift.formats.tsv import read_tsv
 
 SHARD_ROWS = 50_000
@@ -35,10 +34,7 @@ def check_inputs(settings: InputSettings) -> None:
             raise PairsiftError("--columns, --header and --format are for one table, not two files")
         if len({storage.absolute(path) for path in settings.inputs}) == 1:
             raise PairsiftError(f"{settings.inputs[0]} is given as both source and target")
-    try:
-        codecs.encode("", settings.encoding).decode(settings.encoding)
-    except (LookupError, TypeError, AttributeError):
-        raise PairsiftError(f"--encoding: {settings.encoding!r} is not a text encoding") from None
+    check_encoding(settings.encoding)
 
 
 def read_shards(
@@ -52,7 +48,7 @@ def read_shards(
     readers = [LineReader(path, settings.encoding) for path in settings.inputs]
     tables = read_aligned(*readers) if len(readers) == 2 else read_tsv(readers[0], settings)
     count = 0
-    for shard in _regroup(tables, rows, size):
+    for shard in regroup(tables, rows, size):
         ids = np.arange(count, count + len(shard))
         count += len(shard)
         yield shard.add_column(0, "id", [ids]).combine_chunks(), readers[0].share_read
@@ -65,13 +61,15 @@ def _bytes(table: pa.Table, columns: Iterable[str]) -> np.ndarray:
     return sum(sizes, np.zeros(len(table), np.int64))
 
 
-def _regroup(tables: Iterable[pa.Table], rows: int, size: int) -> Iterator[pa.Table]:
+def regroup(
+    tables: Iterable[pa.Table], rows: int, size: int = SHARD_BYTES, text: Iterable[str] = SIDES
+) -> Iterator[pa.Table]:
     """Cuts depend on the content alone, not on its format or on how it was buffered."""
     held: list[pa.Table] = []
     free_rows, free_bytes = rows, size
     for table in tables:
-        extras = [name for name in table.column_names if name.startswith(EXTRA_PREFIX)]
-        ends = np.cumsum(np.maximum(_bytes(table, SIDES), _bytes(table, extras) // EXTRA_ALLOWANCE))
+        extras = [it.name for it in table.schema if it.type == pa.string() and it.name not in text]
+        ends = np.cumsum(np.maximum(_bytes(table, text), _bytes(table, extras) // EXTRA_ALLOWANCE))
         while len(table):
             taken = min(len(table), free_rows, int(np.searchsorted(ends, free_bytes)) + 1)
             held.append(table[:taken])

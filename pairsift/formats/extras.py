@@ -45,7 +45,7 @@ def as_numbers(cells: pa.ChunkedArray, name: str) -> np.ndarray:
     text = pc.replace_substring(
         pc.utf8_lower(pc.utf8_trim(cells.fill_null(""), ' \xa0"')), ",", "."
     )
-    text = pc.if_else(pc.is_in(text, MISSING), None, text)
+    text = pc.if_else(pc.is_in(text, MISSING), None, pc.replace_substring(text, "\u2212", "-"))
     bad = cells.filter(pc.invert(pc.match_substring_regex(text, NUMBER)))
     if len(bad):
         raise PairsiftError(

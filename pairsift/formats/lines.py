@@ -26,11 +26,19 @@ class Lines(NamedTuple):
         return Lines(self.text[start:stop], self.reason[start:stop])
 
 
+def check_encoding(name: str) -> None:
+    try:
+        codecs.encode("", name).decode(name)
+    except (LookupError, TypeError, AttributeError):
+        raise PairsiftError(f"--encoding: {name!r} is not a text encoding") from None
+
+
 class LineReader:
     """Iterates over `Lines`, holding a few megabytes however long a line is."""
 
-    def __init__(self, path: str, encoding: str = "utf-8") -> None:
-        self.path, self.encoding = path, encoding
+    def __init__(self, path: str, encoding: str = "utf-8", strict: bool = False) -> None:
+        """With `strict`, a line that is too long or does not decode is an error."""
+        self.path, self.encoding, self.strict = path, encoding, strict
         self.share_read = 0.0
         self._count = self._garbled = self._accented = self._first_garbled = 0
 
@@ -80,6 +88,14 @@ class LineReader:
             text = pa.array([line.decode(errors="backslashreplace") for line in raw.to_pylist()])
             escaped = pc.binary_length(text).to_numpy() != pc.binary_length(raw).to_numpy()
             reason[escaped & ~overlong] = Reason.undecodable
+        if self.strict and reason.any():
+            row = int(reason.nonzero()[0][0])
+            problem = (
+                "is over 1 MiB"
+                if overlong[row]
+                else f"is not {self.encoding} text (see --encoding)"
+            )
+            raise PairsiftError(f"line {self._count + row + 1:,} of {self.path} {problem}")
         garbled = reason == Reason.undecodable
         if b"\0" in block:
             garbled |= np.asarray(pc.match_substring(text, "\0"))

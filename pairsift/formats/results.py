@@ -31,9 +31,9 @@ def read_versioned(path: str, kind: type[T], newest: int) -> T:
             raise PairsiftError(f"{path} was written by a newer pairsift; upgrade to use it")
         return kind.model_validate(found)
     except (ValueError, KeyError, TypeError):
-        raise PairsiftError(f"{path} is damaged, or is not pairsift's") from None
+        raise PairsiftError(f"{path} is damaged, or is not this pairsift command's") from None
 
 
-def write_summary(run: str, summary: Summary) -> None:
+def write_summary(run: str, summary: BaseModel) -> None:
     content = summary.model_dump_json(indent=2) + "\n"
     storage.write_bytes(storage.join(run, SUMMARY), content.encode())

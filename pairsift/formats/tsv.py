@@ -20,14 +20,14 @@ def read_tsv(reader: LineReader, settings: InputSettings) -> Iterator[pa.Table]:
     layout = None
     for lines in reader:
         if layout is None:
-            quoted = _is_quoted(lines.text)
+            quoted = is_quoted(lines.text)
             sample = lines.text[:SAMPLE_ROWS].to_pylist()
             layout = find_layout([line.split("\t", MAX_COLUMNS) for line in sample], settings)
             lines = lines.cut(layout.skip)
         yield _split(lines, layout, quoted)
 
 
-def _is_quoted(lines: pa.Array) -> bool:
+def is_quoted(lines: pa.Array) -> bool:
     """Whether a spreadsheet or pandas wrote it: every cell with a quote is then in quotes.
 
     Some quote must be doubled, or every cell quoted, since plain text has quoted sentences too.

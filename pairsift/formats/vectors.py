@@ -18,7 +18,9 @@ FASTTEXT_MAGIC = (793712314).to_bytes(4, "little")
 BINARY_NAME = re.compile(r"\.bin(\.(gz|bz2|xz|zst))?$", re.IGNORECASE)
 
 
-def read_vectors(path: str, limit: int = MAX_WORDS) -> tuple[list[str], np.ndarray]:
+def read_vectors(
+    path: str, limit: int = MAX_WORDS, binary: bool = False
+) -> tuple[list[str], np.ndarray]:
     """The first `limit` words, and their (words, dimensions) float32 vectors."""
     with storage.open_bytes(path) as raw, xopen(raw, "rb", threads=0) as file:
         try:
@@ -29,7 +31,9 @@ def read_vectors(path: str, limit: int = MAX_WORDS) -> tuple[list[str], np.ndarr
             if count < 1 or not 0 < width <= MAX_DIMENSIONS:
                 raise ValueError(f"its first line promises {count} vectors of {width} numbers")
             rows = (
-                _binary_rows(file, width) if BINARY_NAME.search(path) else _text_rows(file, width)
+                _binary_rows(file, width)
+                if binary or BINARY_NAME.search(path)
+                else _text_rows(file, width)
             )
             words, vectors = zip(*islice(rows, min(count, limit)), strict=True)
             if len(words) < min(count, limit):

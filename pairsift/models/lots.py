@@ -4,8 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 
 def cut_by_budget(costs: np.ndarray, budget: int) -> list[slice]:
@@ -27,6 +25,9 @@ def distinct(sentences: Sequence[str]) -> tuple[list[str], np.ndarray]:
 
 def group_by_shared_sentences(sources: Sequence[str], targets: Sequence[str]) -> np.ndarray:
     """A label for each pair, equal for pairs that are linked by sentences in common."""
+    from scipy.sparse import coo_array  # slow to import, and only the filter needs it
+    from scipy.sparse.csgraph import connected_components
+
     sentences, places = distinct([*sources, *targets])
     left, right = places[: len(sources)], places[len(sources) :]
     links = coo_array((np.ones(len(left)), (left, right)), shape=(len(sentences),) * 2)

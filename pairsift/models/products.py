@@ -3,7 +3,7 @@
 import numpy as np
 from numpy import float32 as f32
 
-from pairsift.models.compiled import inline, vector_kernel
+from pairsift.models.compiled import inline, kernel, vector_kernel
 
 
 def unit_rows(matrix: np.ndarray) -> np.ndarray:
@@ -35,3 +35,37 @@ def dot_rows(left: np.ndarray, right: np.ndarray, out: np.ndarray) -> None:
             for k in range(4):
                 out[i, j + k], out[i + 1, j + k] = a[k], b[k]
                 out[i + 2, j + k], out[i + 3, j + k] = c[k], e[k]
+
+
+@kernel
+def _gather(vectors: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    out = np.zeros(((len(rows) + 3) // 4 * 4, vectors.shape[1]), f32)
+    for n, row in enumerate(rows):
+        for d in range(out.shape[1]):
+            out[n, d] = vectors[row, d]
+    return out
+
+
+@kernel
+def word_similarities(
+    left_keys: np.ndarray,
+    left_copyable: np.ndarray,
+    left_rows: np.ndarray,
+    left_vectors: np.ndarray,
+    right_keys: np.ndarray,
+    right_copyable: np.ndarray,
+    right_rows: np.ndarray,
+    right_vectors: np.ndarray,
+) -> np.ndarray:
+    """Cosines of two sentences' word vectors; but 1 where keys are equal and either is copyable.
+
+    So copied names and numbers match, while German "die" and English "die" use their vectors.
+    """
+    x, y = _gather(left_vectors, left_rows), _gather(right_vectors, right_rows)
+    cosines, out = np.empty((len(x), len(y)), f32), np.empty((len(left_keys), len(right_keys)), f32)
+    dot_rows(x, y, cosines)
+    for i, key in enumerate(left_keys):
+        for j, other in enumerate(right_keys):
+            copied = key == other and (left_copyable[i] or right_copyable[j])
+            out[i, j] = 1 if copied else cosines[i, j]
+    return out

@@ -47,6 +47,36 @@ def weighted_mean(values: np.ndarray, weights: np.ndarray) -> float:
     return matched / total if total else 0.0
 
 
+@kernel
+def _ngram_recall(similarity: np.ndarray, weights: np.ndarray, order: int) -> float:
+    rows, columns = similarity.shape
+    values, matched, total = np.empty(columns - order + 1), 0.0, 0.0
+    for i in range(rows - order + 1):
+        values[:] = 0
+        for k in range(order):
+            weight, shifted = weights[i + k], similarity[i + k, k:]
+            total += weight
+            for j in range(len(values)):
+                values[j] += weight * max(shifted[j], 0)
+        matched += values.max()
+    return matched / total
+
+
+@kernel
+def precision_recall(
+    similarity: np.ndarray, reference_weights: np.ndarray, hypothesis_weights: np.ndarray, n: int
+) -> tuple[float, float]:
+    """Over n-grams, or the shorter side's length. `similarity` is (reference, hypothesis)."""
+    order = min(n, *similarity.shape)
+    if order <= 1:
+        row_best, column_best, _ = best_matches(similarity)
+        return weighted_mean(column_best, hypothesis_weights), weighted_mean(
+            row_best, reference_weights
+        )
+    precision = _ngram_recall(np.ascontiguousarray(similarity.T), hypothesis_weights, order)
+    return precision, _ngram_recall(similarity, reference_weights, order)
+
+
 def f_score(precision: np.ndarray, recall: np.ndarray, alpha: float = 0.5) -> np.ndarray:
     """`alpha` is the weight of recall."""
     product, blend = precision * recall, alpha * precision + (1 - alpha) * recall

@@ -12,14 +12,15 @@ from pairsift.formats import storage
 from pairsift.formats.corpus import check_inputs
 from pairsift.formats.results import MODEL
 from pairsift.pipelines.folders import CLEAN_WORK, RunFolder
-from pairsift.pipelines.job import cleaning_stages, run_stages, with_absolute_paths
+from pairsift.pipelines.job import ingest, run_stages, with_absolute_paths
 from pairsift.pipelines.summary import count_side, select_for_run, summarize
-from pairsift.pipelines.train import describe_model, resolve_encoder, train
+from pairsift.pipelines.train import cleaning_stages, describe_model, resolve_encoder, train
 from pairsift.transforms.account import Account
 from pairsift.transforms.choose import ChooseForEncoder
 from pairsift.transforms.coverage import RerankByCoverage
 from pairsift.transforms.features import AddFeatures
 from pairsift.transforms.fit_combiner import FitCombiner
+from pairsift.transforms.ingest import Ingest
 from pairsift.transforms.learn import Learn
 from pairsift.transforms.model_store import copy_model
 from pairsift.transforms.partners import CountPartners
@@ -90,7 +91,8 @@ def run_filter(settings: FilterSettings, listener: Listener = lambda progress: N
     with folder.claimed(), watching(folder.work, listener):
         model = _find_model(settings, folder, listener)
         stages = list(filter_stages(settings, model, encoder))
-        corpus = run_stages(settings, folder.work, stages)
+        corpus = ingest(settings, Ingest.corpus(settings, folder.work))
+        corpus = run_stages(settings, corpus, stages)
         summary = summarize(corpus, stages, settings)
         storage.remove(folder.staged)
         if settings.words:

@@ -1,19 +1,29 @@
 """Output folders: claiming one, publishing results into it, and clearing its work files."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import ClassVar
 
 from filelock import FileLock, Timeout
+from pydantic import BaseModel
 
-from pairsift.data_schemas.settings import TrainSettings
+from pairsift.data_schemas import evaluation
+from pairsift.data_schemas.evaluation import Evaluation
+from pairsift.data_schemas.settings import RunSettings
 from pairsift.data_schemas.summary import Summary
 from pairsift.errors import PairsiftError
 from pairsift.formats import model_files, storage
 from pairsift.formats.model_files import Manifest, read_manifest
-from pairsift.formats.results import RESULTS, SUMMARY, WORK, read_summary, write_summary
+from pairsift.formats.results import (
+    RESULTS,
+    SUMMARY,
+    WORK,
+    read_summary,
+    read_versioned,
+    write_summary,
+)
 from pairsift.transforms.ingest import MANIFEST, SHARDS
 from pairsift.transforms.model_store import copy_model
 from pairsift.transforms.shard import Corpus
@@ -44,12 +54,12 @@ class OutputFolder:
         """What describes the finished result in it, or None."""
         raise NotImplementedError
 
-    def check_free(self, settings: TrainSettings) -> None:
+    def check_free(self, settings: RunSettings) -> None:
         """The folder must be new, empty or an earlier result's, and hold none of the input."""
         if os.path.isfile(self.path):
             raise PairsiftError(f"--out: {self.path} is a file, not a folder")
         for path in settings.input_files():
-            if storage.is_within(path, self.path):
+            if storage.is_within(storage.absolute(path), self.path):
                 raise PairsiftError(
                     f"--out: {self.path} holds the input {path}; name another folder"
                 )
@@ -90,35 +100,60 @@ class ModelFolder(OutputFolder):
         storage.remove(self.work)
 
 
-class RunFolder(OutputFolder):
+class ResultFolder(OutputFolder):
+    def _replace(
+        self,
+        corpus: Corpus,
+        steps: Sequence[str],
+        old: Iterable[str],
+        summary: BaseModel,
+        keep: Iterable[str] = (),
+    ) -> None:
+        """Replace the `old` results by the named steps' output, and drop work that is now stale."""
+        for step in steps:  # their files are about to leave, so a resumed run must write them anew
+            storage.remove(corpus.path(DONE, step=step))
+        for name in (SUMMARY, *old):
+            storage.remove(storage.join(self.path, name))
+        for folder in (self.staged, *(corpus.path(OUTPUT, step=step) for step in steps)):
+            _move_files(folder, self.path)
+        # What stays lets a changed setting skip the stages before it.
+        keep = {os.path.basename(self.marker), LOCK, MANIFEST, *keep}
+        keep |= {step.folder for step in corpus.steps if step.name not in steps}
+        _clear(self.work, keep | {shard.text_file for shard in corpus.every_shard()})
+        write_summary(self.path, summary)
+
+
+class RunFolder(ResultFolder):
     kind = "run"
 
     def finished(self) -> Summary | None:
         return read_summary(self.path) if storage.exists(storage.join(self.path, SUMMARY)) else None
 
     def publish(self, corpus: Corpus, steps: Sequence[str], summary: Summary) -> None:
-        """Replace the results by the named steps' output, and drop the work that is now stale."""
-        for step in steps:  # their files are about to leave, so a resumed run must write them anew
-            storage.remove(corpus.path(DONE, step=step))
-        earlier = self.finished()
-        selected = earlier.selection.files if earlier and earlier.selection else ()
-        in_use = None if summary.settings["labels"] else summary.settings["model"]
-        for name in (SUMMARY, *map(os.path.basename, selected), *RESULTS):
-            if (path := storage.join(self.path, name)) != in_use:
-                storage.remove(path)
-        _move_files(self.staged, self.path)
-        for step in steps:
-            _move_files(corpus.path(OUTPUT, step=step), self.path)
-        # What stays lets a changed setting skip the stages before it.
-        keep = {
-            os.path.basename(self.marker),
-            LOCK,
-            MANIFEST,
-            *[CLEAN_WORK] * bool(summary.settings["clean"]),
-        }
-        keep |= {step.folder for step in corpus.steps if step.name not in steps}
-        _clear(self.work, keep | {shard.text_file for shard in corpus.every_shard()})
-        write_summary(self.path, summary)
+        earlier, settings = self.finished(), summary.settings
+        old = (
+            [*map(os.path.basename, earlier.selection.files)]
+            if earlier and earlier.selection
+            else []
+        )
+        in_use = None if settings["labels"] else settings["model"]
+        old += [name for name in RESULTS if storage.join(self.path, name) != in_use]
+        self._replace(corpus, steps, old, summary, [CLEAN_WORK] if settings["clean"] else [])
+
+
+class EvaluationFolder(ResultFolder):
+    kind = "evaluation"
+
+    def finished(self) -> Evaluation | None:
+        path = storage.join(self.path, SUMMARY)
+        return (
+            read_versioned(path, Evaluation, evaluation.FORMAT_VERSION)
+            if storage.exists(path)
+            else None
+        )
+
+    def publish(self, corpus: Corpus, steps: Sequence[str], summary: Evaluation) -> None:
+        self._replace(corpus, steps, ("segments", "wmt"), summary)
 
 
 def _move_files(source: str, destination: str, last: str = "") -> None:

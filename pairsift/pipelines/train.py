@@ -8,15 +8,27 @@ from pairsift.formats import model_files
 from pairsift.formats.corpus import check_inputs
 from pairsift.formats.model_files import Manifest
 from pairsift.pipelines.folders import ModelFolder
-from pairsift.pipelines.job import cleaning_stages, run_stages, with_absolute_paths
+from pairsift.pipelines.job import ingest, run_stages, with_absolute_paths
+from pairsift.transforms.duplicates import Deduplicate
 from pairsift.transforms.fit_combiner import FROM_LABELS, FitCombiner, read_combiners
+from pairsift.transforms.ingest import Ingest
 from pairsift.transforms.learn import Learn
 from pairsift.transforms.progress import Listener, watching
+from pairsift.transforms.rules import ApplyRules
+from pairsift.transforms.sample import DrawSample
 from pairsift.transforms.shard import Corpus
+from pairsift.transforms.stage import Stage
 from pairsift.transforms.use_model import ModelStage
 
 if TYPE_CHECKING:
     from pairsift.models.encoder.encoder import EncoderSpec
+
+
+def cleaning_stages(settings: TrainSettings) -> list[Stage]:
+    stages: list[Stage] = [ApplyRules(settings, settings.check_langs)]
+    if settings.duplicates != "off":
+        stages.append(Deduplicate(near=settings.duplicates == "near"))
+    return [*stages, DrawSample(settings.seed, settings.learn_pairs)]
 
 
 def run_train(settings: TrainSettings, listener: Listener = lambda progress: None) -> Manifest:
@@ -38,7 +50,7 @@ def train(settings: TrainSettings, work: str, bivec: bool) -> tuple[str, Manifes
         stages.append(FitCombiner(settings, learn, resolve_encoder(settings), settings.features))
     elif settings.features:
         raise PairsiftError("--features are fitted from --labels, which are not given")
-    corpus = run_stages(settings, work, stages)
+    corpus = run_stages(settings, ingest(settings, Ingest.corpus(settings, work)), stages)
     manifest = describe_model(corpus, learn, settings)
     if not manifest.pairs:
         raise PairsiftError(

@@ -2,7 +2,9 @@
 
 import json
 import time
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 import apache_beam as beam
 import numpy as np
@@ -23,6 +25,9 @@ NAME = "read"
 SHARDS = "shards"
 MANIFEST = "corpus.json"
 
+# Gives each shard, with the share of the input read so far, or 0 if that is not known.
+Reader = Callable[[], Iterator[tuple[pa.Table, float]]]
+
 
 class Ingest(beam.PTransform):
     """Write the input's shards into `work`. Afterwards `open_corpus` finds them.
@@ -30,16 +35,17 @@ class Ingest(beam.PTransform):
     A shard's file is named by its content, so changed input never meets stale work.
     """
 
-    def __init__(self, settings: InputSettings, work: str, shard_rows: int = SHARD_ROWS) -> None:
+    def __init__(self, read: Reader, langs: Sequence[str], work: str) -> None:
         super().__init__(NAME)
-        self.settings, self.work, self.shard_rows = settings, work, shard_rows
+        self.read, self.langs, self.work = read, langs, work
+
+    @classmethod
+    def corpus(cls, settings: InputSettings, work: str, shard_rows: int = SHARD_ROWS) -> "Ingest":
+        return cls(partial(read_shards, settings, shard_rows), settings.langs, work)
 
     def expand(self, begin: beam.pvalue.PBegin) -> beam.PCollection:
-        return (
-            begin
-            | beam.Create([self.work])
-            | "Write shards" >> beam.Map(_ingest, self.settings, self.shard_rows)
-        )
+        write = beam.Map(_ingest, self.read, self.langs)
+        return begin | beam.Create([self.work]) | "Write shards" >> write
 
 
 class ReadShards(beam.PTransform):
@@ -74,11 +80,11 @@ def _save(corpus: Corpus) -> None:
     storage.write_bytes(storage.join(corpus.work, MANIFEST), TypeAdapter(Corpus).dump_json(corpus))
 
 
-def _ingest(work: str, settings: InputSettings, shard_rows: int) -> None:
+def _ingest(work: str, read: Reader, langs: Sequence[str]) -> None:
     start = time.time()
     index: list[tuple[str, int]] = []
     pairs = 0
-    for table, share in read_shards(settings, shard_rows):
+    for table, share in read():
         name = f"{SHARDS}/{len(index):06d}-{_hash(table)}.arrow"
         if not storage.exists(path := storage.join(work, name)):
             tables.write_table(path, table)
@@ -87,7 +93,7 @@ def _ingest(work: str, settings: InputSettings, shard_rows: int) -> None:
         report(work, Progress(NAME, len(table), round(pairs / share) if share else None))
     step = Step(NAME, make_key(index), columns=columns, seconds=time.time() - start)
     storage.write_bytes(storage.join(work, step.folder, INDEX), json.dumps(index).encode())
-    source, target = map(parse_language, settings.langs)
+    source, target = map(parse_language, langs)
     _save(Corpus(work, (source, target), len(index), pairs, (step,), time.time()))
     report(work, Progress(NAME, 0, pairs, finished=True))
 

@@ -19,9 +19,9 @@ from pairsift.models.encoder import files, hardware
 from pairsift.models.encoder.batch import Batch
 from pairsift.models.encoder.head import Head
 from pairsift.models.encoder.networks import GeneralNetwork, Network, TunedNetwork
+from pairsift.models.encoder.plan import Plan
 from pairsift.models.encoder.tokenizer import Subwords
 from pairsift.models.encoder.transformer import Transformer, is_supported
-from pairsift.models.lots import cut_by_budget
 from pairsift.models.once import load_once
 from pairsift.models.text.bags import Bags
 
@@ -54,6 +54,11 @@ class Encoding(NamedTuple):
     sentences: Tensor  # (sentences, width), float32 of unit length
 
 
+class LayerOutput(NamedTuple):
+    tokens: np.ndarray  # (tokens, width), as in `Encoding`
+    special: np.ndarray  # (sentences, special tokens, width), of each sentence's first window
+
+
 class Encoder:
     def __init__(self, spec: EncoderSpec) -> None:
         self.spec, self.device = spec, torch.device(spec.device)
@@ -83,32 +88,47 @@ class Encoder:
     @torch.inference_mode()
     def encode_ids(self, ids: Bags) -> Encoding:
         """A sentence longer than the window is encoded in parts, and its vector is their mean."""
-        count = len(ids.offsets) - 1
-        if not count:
+        if not len(ids.sizes):
             return Encoding(torch.zeros(0, 0), torch.zeros(0, 0))
-        parts = [self.subwords.windows(ids.of(sentence)) for sentence in range(count)]
-        windows = [window for part in parts for window in part]
-        lengths = np.array([len(window) for window in windows])
-        order = np.argsort(lengths, kind="stable")
-        outputs = [
-            self.network(Batch.pack([windows[n] for n in order[span]], self.device))
-            for span in cut_by_budget(lengths[order], self.network.batch_tokens)
-        ]
+        plan = Plan.of(ids, self.subwords, self.network.batch_tokens)
+        outputs = [self.network(Batch.pack(windows, self.device)) for windows in plan.batches]
         states, vectors = (torch.cat(tensors) for tensors in zip(*outputs, strict=True))
+        vectors = functional.normalize(vectors[plan.places], dim=1)
+        counts = torch.tensor(plan.counts, device=self.device)
+        sentences = self._checked(torch.segment_reduce(vectors, "sum", lengths=counts))
+        return Encoding(states[plan.token_rows], functional.normalize(sentences, dim=1))
 
-        place = np.argsort(order)
-        starts = (np.cumsum(lengths[order]) - lengths[order])[place] + len(self.subwords.opening)
-        inner = lengths - len(self.subwords.opening) - len(self.subwords.closing)
-        rows = np.repeat(starts - (np.cumsum(inner) - inner), inner) + np.arange(inner.sum())
-        counts = torch.tensor([len(part) for part in parts], device=self.device)
-        vectors = functional.normalize(vectors[place], dim=1)
-        sentences = torch.segment_reduce(vectors, "sum", lengths=counts)
-        if not sentences.isfinite().all():
+    @property
+    def depth(self) -> int:
+        return self.network.depth
+
+    def layer_number(self, layer: int) -> int:
+        """From 0, the embeddings; a negative one counts back from the last, which is -1."""
+        if not -self.depth - 1 <= layer <= self.depth:
+            raise PairsiftError(f"{self.spec.name} has {self.depth} layers, so no layer {layer}")
+        return layer % (self.depth + 1)
+
+    @torch.inference_mode()
+    def encode_layers(self, ids: Bags, layers: Sequence[int]) -> list[LayerOutput]:
+        """For each of the ascending layers. No layer past the last of them is run."""
+        plan = Plan.of(ids, self.subwords, self.network.batch_tokens)
+        with self.turn:
+            outputs = [
+                self.network.layers(Batch.pack(it, self.device), layers) for it in plan.batches
+            ]
+            states = [
+                self._checked(torch.cat(it)).float().cpu().numpy()
+                for it in zip(*outputs, strict=True)
+            ]
+        return [LayerOutput(it[plan.token_rows], it[plan.special_rows]) for it in states]
+
+    def _checked(self, values: Tensor) -> Tensor:
+        if not values.isfinite().all():
             raise PairsiftError(
                 f"{self.spec.name} gives numbers that are not finite in {self.spec.precision}; "
                 "try --precision float32"
             )
-        return Encoding(states[rows], functional.normalize(sentences, dim=1))
+        return values
 
 
 @load_once

@@ -10,6 +10,7 @@ from typing import Any
 import torch
 import xxhash
 from huggingface_hub import snapshot_download
+from huggingface_hub.utils import tqdm
 from safetensors.torch import load_file
 
 from pairsift.errors import PairsiftError
@@ -17,6 +18,13 @@ from pairsift.models.hub import downloading, hash_file
 
 WEIGHT_FILES = ("model.safetensors", "pytorch_model.bin")
 OTHER_RUNTIMES = ["onnx/*", "openvino/*", "coreml/*"]
+
+
+class _SlowDownloadsOnly(tqdm):
+    """The hub draws its bars even when every file is in the cache."""
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options | {"delay": 2})
 
 
 def fetch(name: str, revision: str | None = None, option: str = "--encoder") -> Path:
@@ -31,6 +39,7 @@ def fetch(name: str, revision: str | None = None, option: str = "--encoder") -> 
                 revision=revision,
                 allow_patterns=["*.json", "*.txt", "*.model", "*.spm", *patterns],
                 ignore_patterns=OTHER_RUNTIMES,
+                tqdm_class=_SlowDownloadsOnly,
             )
         )
 

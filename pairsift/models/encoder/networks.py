@@ -1,5 +1,6 @@
 """Two ways from a batch of token ids to token and sentence vectors."""
 
+from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Protocol
@@ -15,6 +16,11 @@ from pairsift.models.encoder.transformer import Transformer
 
 class Network(Protocol):
     batch_tokens: int
+    depth: int
+
+    def layers(self, batch: Batch, wanted: Sequence[int]) -> list[Tensor]:
+        """(tokens, width) for each of the ascending layers; 0 is the embeddings."""
+        ...
 
     def __call__(self, batch: Batch) -> tuple[Tensor, Tensor]:
         """(tokens, width) and (sentences, width)."""
@@ -25,9 +31,14 @@ class TunedNetwork:
     def __init__(self, transformer: Transformer, head: Head) -> None:
         self.transformer, self.head = transformer, head
         self.batch_tokens = transformer.arithmetic.batch_tokens
+        self.depth = len(transformer.layers)
+
+    def layers(self, batch: Batch, wanted: Sequence[int]) -> list[Tensor]:
+        states = islice(self.transformer.states(batch), wanted[-1] + 1)
+        return [state for number, state in enumerate(states) if number in wanted]
 
     def __call__(self, batch: Batch) -> tuple[Tensor, Tensor]:
-        states = next(islice(self.transformer.states(batch), len(self.transformer.layers), None))
+        [states] = self.layers(batch, [self.depth])
         return states, self.head(states, batch)
 
 
@@ -41,10 +52,21 @@ class GeneralNetwork:
 
         self.model = SentenceTransformer(str(folder), device=device, trust_remote_code=False)
         self.model.to(getattr(torch, precision)).eval()
+        self.depth = self.model[0].auto_model.config.num_hidden_layers
 
-    def __call__(self, batch: Batch) -> tuple[Tensor, Tensor]:
+    def _pad(self, batch: Batch) -> tuple[Tensor, Tensor]:
         sentences = list(batch.ids.split(batch.lengths.tolist()))
         ids = pad_sequence(sentences, True, self.model.tokenizer.pad_token_id or 0)
-        mask = pad_sequence([torch.ones_like(sentence) for sentence in sentences], True)
+        return ids, pad_sequence([torch.ones_like(sentence) for sentence in sentences], True)
+
+    def layers(self, batch: Batch, wanted: Sequence[int]) -> list[Tensor]:
+        ids, mask = self._pad(batch)
+        out = self.model[0].auto_model(
+            input_ids=ids, attention_mask=mask, output_hidden_states=True
+        )
+        return [out.hidden_states[number][mask.bool()] for number in wanted]
+
+    def __call__(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        ids, mask = self._pad(batch)
         out = self.model({"input_ids": ids, "attention_mask": mask})
         return out["token_embeddings"][mask.bool()], out["sentence_embedding"].float()

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 from tokenizers import Tokenizer
+from tokenizers.pre_tokenizers import ByteLevel
 from transformers import AutoTokenizer
 
 from pairsift.models.encoder.files import read_json
@@ -24,6 +25,7 @@ class Subwords:
         self.backend.no_truncation()
         self.backend.no_padding()
         self.lower = options.get("do_lower_case", False)
+        self.byte_level = isinstance(self.backend.pre_tokenizer, ByteLevel)
         self.size = self.backend.get_vocab_size()
         probe = self.backend.encode("a")
         inside = np.flatnonzero(np.array(probe.special_tokens_mask) == 0)
@@ -33,14 +35,13 @@ class Subwords:
         limit = min(options.get("max_seq_length") or loaded.model_max_length, positions)
         self.window = limit - len(self.opening) - len(self.closing)
 
-    def __call__(self, sentences: Sequence[str]) -> Bags:
-        """Token ids, with no special tokens and nothing cut off."""
+    def __call__(self, sentences: Sequence[str], leading: str = "") -> Bags:
+        """Token ids, with no special tokens and nothing cut off. `leading` goes before any text."""
         ids: list[np.ndarray] = [np.zeros(0, np.int32)]
         sizes = [0]
         for start in range(0, len(sentences), CHUNK):
             chunk = [
-                s.strip().lower() if self.lower else s.strip()
-                for s in sentences[start : start + CHUNK]
+                it and leading + it for it in map(self._prepare, sentences[start : start + CHUNK])
             ]
             found = [
                 it.ids for it in self.backend.encode_batch_fast(chunk, add_special_tokens=False)
@@ -48,6 +49,25 @@ class Subwords:
             sizes += map(len, found)
             ids.append(np.fromiter(chain.from_iterable(found), np.int32))
         return Bags(np.concatenate(ids), np.cumsum(sizes))
+
+    def names(self, ids: np.ndarray) -> list[str]:
+        return [self.backend.id_to_token(it) or "" for it in ids.tolist()]
+
+    def spell(self, sentences: Sequence[str]) -> list[list[str]]:
+        ids = self(sentences)
+        return [self.names(ids.of(number)) for number in range(len(sentences))]
+
+    def words_of(self, sentences: Sequence[str]) -> list[list[int]]:
+        """For each token, which of its sentence's space-separated words it ends in."""
+        texts = list(map(self._prepare, sentences))
+        found = self.backend.encode_batch(texts, add_special_tokens=False)
+        return [
+            [text.count(" ", 0, end) for _, end in it.offsets]
+            for text, it in zip(texts, found, strict=True)
+        ]
+
+    def _prepare(self, sentence: str) -> str:
+        return sentence.strip().lower() if self.lower else sentence.strip()
 
     def windows(self, ids: np.ndarray) -> list[np.ndarray]:
         """A sentence in as few equal parts as fit the model, each between special tokens."""

@@ -14,7 +14,7 @@ from pairsift.models.learned.mahalanobis import Mahalanobis
 from pairsift.models.learned.vocabulary import UNKNOWN, Vocabulary
 from pairsift.models.learned.word_vectors import Spaces, WordVectors
 from pairsift.models.pairs import Columns, Pairs, Side
-from pairsift.models.products import dot_rows, unit_rows
+from pairsift.models.products import unit_rows, word_similarities
 from pairsift.models.text.bags import Bags
 
 MATCH_THRESHOLD = 0.45
@@ -92,31 +92,16 @@ def _sentence_vectors(side: SideWords) -> np.ndarray:
 
 
 @kernel
-def _gather(vectors: np.ndarray, ids: np.ndarray) -> np.ndarray:
-    rows = np.zeros(((len(ids) + 3) // 4 * 4, vectors.shape[1]), f32)
-    for n, word in enumerate(ids):
-        for d in range(rows.shape[1]):
-            rows[n, d] = vectors[word, d]
-    return rows
-
-
-@kernel
 def _match(source: SideWords, target: SideWords, one_language: bool) -> np.ndarray:
     measures = np.zeros((len(source.words.offsets) - 1, matching.COUNT))
     for pair in range(len(measures)):
         a, b = source.words.offsets[pair], source.words.offsets[pair + 1]
         c, d = target.words.offsets[pair], target.words.offsets[pair + 1]
         left, right = source.ids[a:b], target.ids[c:d]
-        x, y = _gather(source.vectors, left), _gather(target.vectors, right)
-        cosines, similarity = np.empty((len(x), len(y)), f32), np.empty((b - a, d - c), f32)
-        dot_rows(x, y, cosines)
-        for i, word in enumerate(source.words.items[a:b]):
-            for j, other in enumerate(target.words.items[c:d]):
-                # Copied names and numbers match, while German "die" and English "die" use vectors.
-                copied = word == other and (
-                    one_language or left[i] == UNKNOWN or right[j] == UNKNOWN
-                )
-                similarity[i, j] = 1 if copied else cosines[i, j]
+        similarity = word_similarities(
+            source.words.items[a:b], (left == UNKNOWN) | one_language, left, source.vectors,
+            target.words.items[c:d], right == UNKNOWN, right, target.vectors,
+        )  # fmt: skip
         matching.measure(
             similarity, source.idf[left], target.idf[right], MATCH_THRESHOLD, measures[pair]
         )

@@ -1,0 +1,48 @@
+"""Outputs that are no translation at all, which neural metrics overrate."""
+
+import numpy as np
+
+from pairsift.data_schemas.language import Language
+from pairsift.data_schemas.settings import RuleSettings
+from pairsift.models import rules
+from pairsift.models.language_id import Cld2
+from pairsift.models.metrics.segments import Segments
+from pairsift.models.once import load_once
+from pairsift.models.pairs import Columns, Side
+
+MIN_LETTERS = 30  # shorter text says too little of its language, or of what is missing
+
+_identifier = load_once(Cld2)
+
+
+def find_flaws(segments: Segments, langs: tuple[Language, Language]) -> Columns:
+    """What a reference does too, such as leaving a name as it is, is not a flaw."""
+    table, limits = segments.table, RuleSettings(min_foreign_length=MIN_LETTERS)
+    own = Side(table["hypothesis"], langs[1], _identifier())
+    references = [Side(table[name], langs[1], _identifier()) for name in segments.references]
+    empty = rules.empty(own, limits)
+
+    def foreign(side: Side) -> np.ndarray:
+        return (side.profile.letters > 0) & rules.wrong_script(side, limits) | rules.wrong_language(
+            side, limits
+        )
+
+    wrong_language, copied = foreign(own), np.zeros(len(table), bool)
+    suspects = np.flatnonzero(wrong_language)
+    for reference in references:
+        wrong_language[suspects] &= ~foreign(reference.take(suspects))
+    expected = [it.profile.length / 2 for it in references]
+    if "source" in table.column_names:
+        source = Side(table["source"], langs[0]).profile
+        copied = (own.profile.skeleton == source.skeleton) & (source.letters > 0)
+        for reference in references:
+            copied &= reference.profile.skeleton != source.skeleton
+        expected = expected or [source.length / 3]
+    least = np.min(expected, axis=0)
+    truncated = ~empty & (own.profile.length < least) & (least >= MIN_LETTERS / 2)
+    return {
+        "empty": empty,
+        "copied": copied,
+        "wrong_language": wrong_language & ~copied,
+        "truncated": truncated,
+    }

@@ -1,0 +1,73 @@
+"""Score many MT systems at once, say which differences are real, and compare with people."""
+
+import time
+from functools import partial
+
+from pairsift.data_schemas.evaluation import EvaluateSettings, Evaluation
+from pairsift.errors import about
+from pairsift.formats import storage
+from pairsift.formats.human import read_human
+from pairsift.formats.lines import check_encoding
+from pairsift.formats.test_sets import read_test_set, system_name
+from pairsift.formats.wmt_scores import write_wmt_scores
+from pairsift.models.metrics.segments import reference_names
+from pairsift.models.metrics.suite import lower_is_better
+from pairsift.pipelines.folders import EvaluationFolder
+from pairsift.pipelines.job import ingest, run_stages, with_absolute_paths
+from pairsift.pipelines.verdicts import compare_systems, correlate, match_human
+from pairsift.transforms.ingest import Ingest
+from pairsift.transforms.metrics import (
+    AddUpSystems,
+    CountTokens,
+    ScoreSegments,
+    read_segment_scores,
+)
+from pairsift.transforms.progress import Listener, watching
+from pairsift.transforms.shard import Corpus
+from pairsift.transforms.suite_store import load_suite, resolve_suite
+
+
+def run_evaluate(
+    settings: EvaluateSettings, listener: Listener = lambda progress: None
+) -> Evaluation:
+    start = time.time()
+    names = list(map(system_name, settings.references))
+    settings = with_absolute_paths(settings)
+    check_encoding(settings.encoding)
+    folder = EvaluationFolder(settings.out)
+    folder.check_free(settings)
+    with about("--human"):
+        human = read_human(settings.human, settings.encoding) if settings.human else None
+    with folder.claimed(), watching(folder.work, listener):
+        corpus = ingest(
+            settings, Ingest(partial(read_test_set, settings), settings.langs, folder.work)
+        )
+        if human is not None:
+            with about("--human"):
+                human = match_human(human, corpus)
+        spec = resolve_suite(settings, corpus.columns)
+        suite, references = load_suite(spec), len(reference_names(corpus.columns))
+        signatures = {name: suite.signature(name, references) for name in spec.names}
+        corpus = run_stages(
+            settings, corpus, [CountTokens(spec), ScoreSegments(spec), AddUpSystems()]
+        )
+        summary = compare_systems(corpus, suite, signatures, settings)
+        if human is not None:
+            correlate(summary, corpus, human, settings.darr_threshold)
+        storage.remove(folder.staged)
+        if settings.wmt:
+            _write_wmt(storage.join(folder.staged, "wmt"), corpus, summary, settings.wmt, names)
+        summary.seconds["total"] = round(time.time() - start, 3)
+        folder.publish(corpus, [AddUpSystems.name], summary)
+    return summary
+
+
+def _write_wmt(
+    folder: str, corpus: Corpus, summary: Evaluation, test_set: str, references: list[str]
+) -> None:
+    pair = "-".join(language.code for language in corpus.langs)
+    for metric in summary.signatures:
+        against = "src" if metric.startswith("yisi2") else "+".join(references) or "ref"
+        scores = {system: found[metric] for system, found in summary.systems.items()}
+        segments, sign = read_segment_scores(corpus, metric), -1 if lower_is_better(metric) else 1
+        write_wmt_scores(folder, metric, (pair, test_set, against), scores, segments, sign)
