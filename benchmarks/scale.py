@@ -35,5 +35,6 @@ def measure(sizes: list[int], model: Path) -> Iterator[list[str]]:
 
 if __name__ == "__main__":
     wanted = [int(it) for it in sys.argv[1:]] or [1000, 350_000, 3_500_000]
-    header = ["Pairs", "Seconds", "Peak memory, GiB", "Run folder over input"]
+    # A child's peak starts from this process's own size, so it is an upper bound.
+    header = ["Pairs", "Seconds", "Peak GiB, at most", "Run folder over input"]
     print_table(header, measure(wanted, clean_model("de")))
