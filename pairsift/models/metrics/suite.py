@@ -150,7 +150,7 @@ class Suite:
     def measure(
         self, segments: Segments, counts: Counts, call: Callable[..., Any] = lambda f, *a: f(*a)
     ) -> dict[str, np.ndarray]:
-        """For each metric, (rows, 1 + statistics): a row's score, then what its system's sums.
+        """For each metric, (rows, 1 + statistics): a row's score, then statistics that add up.
 
         `call` runs sacrebleu's part, which holds the GIL.
         """
@@ -172,23 +172,24 @@ class Suite:
         return found
 
     def _score_lot(self, lot: Segments, counts: Counts) -> dict[str, np.ndarray]:
-        embedded, scores, layers = None, {}, sorted(set(self.layers.values()))
-        if self.encoder and layers:
-            sentences = (it for name in self.layers for it in self._sentences(name, lot))
-            # bert-score puts a space before RoBERTa's first word, so there it needs its own pass.
-            apart = self.encoder.subwords.byte_level
-            if not apart or set(self.layers) != {"bertscore"}:
-                embedded = Embedded(self.encoder, sentences, layers)
-            if (layer := self.layers.get("bertscore")) is not None:
-                own = embedded
-                if apart or not own:
-                    own = Embedded(self.encoder, self._sentences("bertscore", lot), [layer], " ")
-                each = [
-                    own.bertscores(lot.text("hypothesis"), lot.text(it), layer)
-                    for it in lot.references
-                ]
-                scores["bertscore"] = np.max(each, axis=0)
-        return scores | {name: it.score(lot, counts, embedded) for name, it in self.yisi.items()}
+        # bert-score puts a space before RoBERTa's first word, so there it needs its own pass.
+        apart = bool(self.encoder and self.encoder.subwords.byte_level)
+        shared = self._embed(lot, [it for it in self.layers if not (apart and it == "bertscore")])
+        scores = {name: it.score(lot, counts, shared) for name, it in self.yisi.items()}
+        if "bertscore" in self.layers and (
+            own := self._embed(lot, ["bertscore"], " ") if apart else shared
+        ):
+            hypotheses, layer = lot.text("hypothesis"), self.layers["bertscore"]
+            each = [own.bertscores(hypotheses, lot.text(it), layer) for it in lot.references]
+            scores["bertscore"] = np.max(each, axis=0)
+        return scores
+
+    def _embed(self, lot: Segments, names: Sequence[str], leading: str = "") -> Embedded | None:
+        """One pass over the sentences and layers that these metrics read."""
+        if not self.encoder or not names:
+            return None
+        sentences = (it for name in names for it in self._sentences(name, lot))
+        return Embedded(self.encoder, sentences, sorted({self.layers[it] for it in names}), leading)
 
     def _sentences(self, name: str, lot: Segments) -> Iterator[str]:
         metric = self.yisi.get(name)
