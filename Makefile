@@ -8,8 +8,8 @@ demo: $(VENV)/installed
 	$(BIN)/pairsift filter examples/crawl.de-en.tsv --langs de en --out demo --words 200
 	@paste demo/train.de demo/train.en | head -n 5
 
-test: $(VENV)/installed
-	$(BIN)/pytest
+test: $(VENV)/installed .venv-comet/installed
+	$(BIN)/pytest -n 2
 
 lint: $(VENV)/installed
 	$(BIN)/ruff check .
@@ -21,4 +21,11 @@ $(VENV)/installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --quiet torch==2.13.0
 	$(BIN)/pip install --quiet torch==2.13.0 --editable '.[dev]'
+	touch $@
+
+# unbabel-comet pins old libraries, so the tests keep it in an environment of its own.
+.venv-comet/installed: pyproject.toml
+	$(PYTHON) -m venv .venv-comet
+	.venv-comet/bin/pip install --quiet --no-compile torch==2.13.0
+	.venv-comet/bin/pip install --quiet --no-compile torch==2.13.0 --editable '.[comet]'
 	touch $@

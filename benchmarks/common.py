@@ -19,12 +19,17 @@ PEERS = {
     "labse": ["torch==2.13.0", "sentence-transformers==6.3.0"],
     "opusfilter": ["opusfilter==3.3.1", "pycld2"],
     "bert-score": ["torch==2.13.0", "transformers<5", "bert-score==0.3.13"],
+    "comet": ["torch==2.13.0", "unbabel-comet==2.2.7", "setuptools<81", "pyarrow<26"],
 }
 
 
 def read_rows(path: Path, header: bool = True) -> list[list[str]]:
     content = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
     return [line.split("\t") for line in content.decode().split("\n")[header:-1]]
+
+
+def read_lines(path: Path) -> list[str]:
+    return ["\t".join(row) for row in read_rows(path, header=False)]
 
 
 def write_rows(path: Path, rows: Iterable[Sequence[str]]) -> Path:

@@ -15,7 +15,7 @@ from pairsift.models.metrics.embedded import Embedded
 from pairsift.models.metrics.tokens import Tokens, Weights, tokenize
 from pairsift.models.metrics.yisi_family import Text, compare
 
-LAYERS, SIZES, ALPHAS, EVERY = (4, 6, 8, 9, 10, 12), (1, 2, 3), (0.5, 0.7), 7
+LAYERS, SIZES, ALPHAS, EVERY = (4, 6, 8, 9, 10, 11, 12), (1, 2, 3), (0.5, 0.7), 7
 
 
 def main(encoders: list[str]) -> None:

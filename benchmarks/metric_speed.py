@@ -11,23 +11,19 @@ import numpy as np
 import sacrebleu
 
 import pairsift as api
-from benchmarks.common import DATA, ROOT, pairsift, peer, print_table, read_rows, timed
+from benchmarks.common import DATA, ROOT, pairsift, peer, print_table, read_lines, timed
 
 MODEL, LAYER = "google-bert/bert-base-multilingual-cased", 9
 PEER_SYSTEMS = 2  # bert-score does the same work for each, so its time is scaled to all 13
 
 
-def lines(path: Path) -> list[str]:
-    return ["\t".join(row) for row in read_rows(path, header=False)]
-
-
 def one_core() -> Iterator[list[str]]:
     """Raw text in, scores out, idf included, over four systems' output for WMT18."""
     folder, vectors = DATA / "metrics" / "wmt18-news.de-en", DATA / "yisi-conformance" / "data"
-    outputs = [lines(path) for path in sorted(folder.glob("systems/*"))[:4]]
+    outputs = [read_lines(path) for path in sorted(folder.glob("systems/*"))[:4]]
     hypotheses = [line for output in outputs for line in output]
     references, sources = (
-        lines(folder / it) * len(outputs) for it in ("references/ref.txt.gz", "source.txt.gz")
+        read_lines(folder / it) * len(outputs) for it in ("references/ref.txt.gz", "source.txt.gz")
     )
     options = {"langs": ("de", "en"), "ngram": 3}
     static = {"metrics": "yisi2", "vectors": (vectors / "mini.d300.de", vectors / "mini.d300.en")}
@@ -104,7 +100,9 @@ def whole_commands(scratch: Path) -> Iterator[list[str]]:
     yield ["wmt21-ted.en-de, bert-score", f"{theirs:.1f}", f"{ours:.1f}", f"{theirs / ours:.1f}"]
 
     exact = {"metrics": "bertscore", "encoder": MODEL, "layer": LAYER, "precision": "float32"}
-    own = api.score(lines(systems[0])[:200], lines(reference)[:200], langs=("en", "de"), **exact)
+    own = api.score(
+        read_lines(systems[0])[:200], read_lines(reference)[:200], langs=("en", "de"), **exact
+    )
     gap = np.abs(own["bertscore"].segments - found["scores"][0][:200]).max()
     print(f"\nBERTScore in float32 differs from bert-score's by at most {gap:.1e}")
 

@@ -8,12 +8,22 @@ from pairsift.errors import PairsiftError
 from pairsift.version import __version__
 
 if TYPE_CHECKING:
+    from pairsift.data_schemas.comet import Training
     from pairsift.data_schemas.evaluation import Evaluation
     from pairsift.data_schemas.summary import Selection, Summary
     from pairsift.formats.model_files import Manifest
     from pairsift.pipelines.score import Score
 
-__all__ = ["PairsiftError", "__version__", "evaluate", "filter", "score", "select", "train_filter"]
+__all__ = [
+    "PairsiftError",
+    "__version__",
+    "evaluate",
+    "filter",
+    "score",
+    "select",
+    "train_comet",
+    "train_filter",
+]
 
 Path = str | os.PathLike[str]
 
@@ -46,6 +56,14 @@ def train_filter(
     from pairsift.pipelines.train import run_train
 
     return run_train(TrainSettings.parse(inputs=inputs, langs=langs, out=out, **options))
+
+
+def train_comet(inputs: Path | Sequence[Path], *, out: Path, **options: Any) -> "Training":
+    """Run `pairsift train comet`. The options are the command's, with underscores."""
+    from pairsift.data_schemas.evaluation import TrainCometSettings
+    from pairsift.pipelines.train_comet import run_train_comet
+
+    return run_train_comet(TrainCometSettings.parse(inputs=inputs, out=out, **options))
 
 
 def evaluate(*, langs: Sequence[str], out: Path, **options: Any) -> "Evaluation":

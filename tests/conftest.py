@@ -5,7 +5,9 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+import pairsift
 from pairsift.transforms.ingest import Ingest
+from tests.comet_helpers import ratings_table
 from tests.helpers import EXAMPLE, example_rows
 
 settings.register_profile(
@@ -79,3 +81,14 @@ def small_shards(monkeypatch):
     return lambda rows: monkeypatch.setattr(
         Ingest, "corpus", functools.partial(usual, shard_rows=rows)
     )
+
+
+@pytest.fixture(scope="session")
+def tiny_comets(tmp_path_factory, tiny_encoder):
+    """Models trained on made-up ratings, by whether they read a reference."""
+    folder = tmp_path_factory.mktemp("comets")
+    options = {"encoder": tiny_encoder, "hidden_sizes": (32, 16), "rate": 0.01, "epochs": 40}
+    for references in (True, False):
+        table = ratings_table(folder / f"{references}.tsv", references)
+        pairsift.train_comet(table, out=folder / str(references), precision="float32", **options)
+    return {references: folder / str(references) for references in (True, False)}

@@ -4,9 +4,10 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from pairsift.cli.options import read_config, read_nrc_config
-from pairsift.data_schemas.evaluation import EvaluateSettings
+from pairsift.data_schemas.evaluation import EvaluateSettings, TrainCometSettings
 from pairsift.data_schemas.nrc import NrcSettings
-from pairsift.data_schemas.settings import FilterSettings, SelectSettings, Settings, TrainSettings
+from pairsift.data_schemas.options import Settings
+from pairsift.data_schemas.settings import FilterSettings, SelectSettings, TrainSettings
 
 
 class Command(NamedTuple):
@@ -42,6 +43,20 @@ def _train_filter(settings: TrainSettings) -> None:
         manifest = run_train(settings, listener)
     refitted = " and refitted the combiner" if manifest.combiners else ""
     print(f"Learned from {manifest.pairs:,} pairs{refitted}. Use it with --model {settings.out}")
+
+
+def _train_comet(settings: TrainCometSettings) -> None:
+    from pairsift.cli.bars import progress_bars
+    from pairsift.pipelines.train_comet import run_train_comet
+
+    with progress_bars() as listener:
+        found = run_train_comet(settings, listener)
+    print(f"Learned from {found.ratings - found.held_out:,} ratings in {found.epochs} epochs.")
+    if found.held_out_kendall is not None:
+        print(
+            f"Kendall on the {found.held_out:,} that chose the epoch: {found.held_out_kendall:.3f}"
+        )
+    print(f"Use it with --comet {settings.out}")
 
 
 def _evaluate(settings: EvaluateSettings) -> None:
@@ -88,5 +103,8 @@ COMMANDS = {
         "FILE [FILE] --langs SOURCE TARGET --out DIR",
         TrainSettings,
         _train_filter,
+    ),
+    "train comet": Command(
+        "fit a COMET model to human ratings", "FILE... --out DIR", TrainCometSettings, _train_comet
     ),
 }

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic.fields import FieldInfo
 
 from pairsift.data_schemas.nrc import ALIASES, NrcSettings
-from pairsift.data_schemas.settings import Settings, choices_of, types_in
+from pairsift.data_schemas.options import Settings, choices_of, types_in
 from pairsift.errors import PairsiftError
 
 POSITIONAL: dict[str, Any] = {

@@ -4,15 +4,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, Field, model_validator
 
-from pairsift.data_schemas.settings import (
-    EncoderSettings,
-    LanguageCode,
-    Location,
-    Locations,
-    RunSettings,
-    Settings,
-    option,
-)
+from pairsift.data_schemas.comet import CometSettings, FittingSettings, TauSettings
+from pairsift.data_schemas.options import LanguageCode, Location, Locations, Settings, option
+from pairsift.data_schemas.settings import EncoderSettings, RunSettings, SeedSettings
 
 FORMAT_VERSION = 1
 MAX_SYSTEMS = 300
@@ -27,6 +21,8 @@ MetricName = Literal[
     "yisi0_srl",
     "yisi1_srl",
     "yisi2_srl",
+    "comet",
+    "comet-tau",
 ]
 FLAWS = ("empty", "copied", "wrong_language", "truncated")
 
@@ -34,7 +30,7 @@ FLAWS = ("empty", "copied", "wrong_language", "truncated")
 def _split_commas(value: Any) -> Any:
     values = [value] if isinstance(value, str) else value
     names = (name.strip().lower().replace("-", "_") for it in values for name in str(it).split(","))
-    return list(dict.fromkeys(filter(None, names)))
+    return list(dict.fromkeys(it.replace("comet_", "comet-") for it in names if it))
 
 
 class MetricSettings(Settings):
@@ -61,7 +57,17 @@ class MetricSettings(Settings):
     )
 
 
-class ScoreSettings(EncoderSettings, MetricSettings):
+class ScoreSettings(SeedSettings, EncoderSettings, TauSettings, CometSettings, MetricSettings):
+    @model_validator(mode="after")
+    def _check_comet(self) -> Self:
+        if self.comet and self.metrics and not {"comet", "comet-tau"} & set(self.metrics):
+            raise ValueError("--comet is given, but --metrics has neither comet nor comet-tau")
+        if "comet-tau" in self.metrics and self.comet_backend != "pairsift":
+            raise ValueError("comet-tau runs on pairsift's own back end alone")
+        return self
+
+
+class TrainCometSettings(SeedSettings, EncoderSettings, FittingSettings):
     pass
 
 
@@ -95,7 +101,7 @@ class ReportSettings(Settings):
     )
 
 
-class EvaluateSettings(ReportSettings, ScoreSettings, RunSettings, TestSetSettings):
+class EvaluateSettings(ReportSettings, RunSettings, ScoreSettings, TestSetSettings):
     @model_validator(mode="after")
     def _check_input(self) -> Self:
         if bool(self.table) == bool(self.systems) or (

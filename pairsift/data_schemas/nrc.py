@@ -2,7 +2,8 @@
 
 from typing import Any, Literal
 
-from pairsift.data_schemas.settings import Precision, Settings, option
+from pairsift.data_schemas.options import Settings, option
+from pairsift.data_schemas.settings import Precision
 
 WeightType = Literal["uniform", "learn", "file"]
 ParseType = Literal["", "read"]

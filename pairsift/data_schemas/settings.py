@@ -1,26 +1,21 @@
-"""Every option, declared once. The command line, config files and Python all read these."""
+"""The options of `filter`, `train filter` and `select`, and those that every job shares."""
 
-import os
-import re
-from collections.abc import Iterator
-from decimal import Decimal
-from typing import Annotated, Any, Literal, Self, get_args, get_origin
+from typing import Annotated, Literal, Self
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    ValidationError,
-    ValidationInfo,
-    field_validator,
-    model_validator,
-)
-from pydantic.fields import FieldInfo
+from pydantic import BeforeValidator, Field, model_validator
 
+from pairsift.data_schemas.comet import CometSettings, RerankingSettings, TauSettings
 from pairsift.data_schemas.features import scorer_of
-from pairsift.errors import PairsiftError
+from pairsift.data_schemas.options import (
+    Count,
+    CountOrZero,
+    LanguageCode,
+    Location,
+    Locations,
+    Settings,
+    listed,
+    option,
+)
 
 MAX_LENGTH = 20_000  # characters on a side; matching takes the square of it in memory
 CONFLICTS = [
@@ -45,107 +40,12 @@ INPUT_OPTIONS = (
     "reference_parses",
     "system_parses",
 )
-MULTIPLIERS = {"": 1, "k": 10**3, "m": 10**6, "b": 10**9, "g": 10**9}
-
-
-def _parse_count(value: Any) -> Any:
-    if not isinstance(value, str):
-        return value
-    number = r"(\d{1,3}(?:,\d{3})+|[\d_]*\d(?:\.\d+)?(?:e\d{1,2})?)"
-    match = re.fullmatch(number + r"\s*([kmbg]?)", value.strip().lower())
-    if not match or re.fullmatch(r"\d{1,3}\.\d{3}", match[0]):  # 10.000 has two readings
-        raise ValueError("write a count such as 5000, 250k or 10M")
-    return Decimal(match[1].replace(",", "")) * MULTIPLIERS[match[2]]
-
-
-def _path_text(value: Any) -> Any:
-    return os.fspath(value) if isinstance(value, os.PathLike) else value
-
-
-def _listed(value: Any) -> Any:
-    return [value] if isinstance(value, str | os.PathLike) else value
-
-
-def _language_code(value: str) -> str:
-    from pairsift.data_schemas.language import parse_language  # slow to import, unused by --help
-
-    parse_language(value)
-    return value
-
-
-CountOrZero = Annotated[int, BeforeValidator(_parse_count), Field(ge=0, lt=2**62)]
-Count = Annotated[CountOrZero, Field(gt=0)]
-Location = Annotated[str, BeforeValidator(_path_text), Field(min_length=1)]
-Locations = Annotated[tuple[Location, ...], BeforeValidator(_listed)]
-LanguageCode = Annotated[str, AfterValidator(_language_code)]
 Side = Literal["source", "target"]
 Precision = Literal["auto", "float32", "bfloat16", "float16", "int8"]
 BudgetRule = Literal["exact", "wmt"]
 RuleName = Literal[
     "no_letters", "copy", "too_long", "length_ratio", "wrong_script", "wrong_language"
 ]
-
-
-def option(default: Any, text: str, metavar: str | tuple[str, ...] = "", **limits: Any) -> Any:
-    """A field with its help text. `...` makes it required."""
-    return Field(default, description=text, json_schema_extra={"metavar": metavar}, **limits)  # type: ignore[dict-item]
-
-
-def types_in(annotation: Any) -> Iterator[Any]:
-    yield annotation
-    for argument in get_args(annotation):
-        yield from types_in(argument)
-
-
-def choices_of(field: FieldInfo) -> list[str]:
-    literals = (it for it in types_in(field.annotation) if get_origin(it) is Literal)
-    return [choice for literal in literals for choice in get_args(literal)]
-
-
-class Settings(BaseModel):
-    model_config = ConfigDict(
-        extra="forbid",
-        frozen=True,
-        defer_build=True,
-        allow_inf_nan=False,
-        coerce_numbers_to_str=True,
-    )
-
-    @field_validator("*", mode="before")
-    @classmethod
-    def _fold_choices(cls, value: Any, info: ValidationInfo) -> Any:
-        if not choices_of(cls.model_fields[info.field_name or ""]):
-            return value
-        if isinstance(value, list | tuple):
-            return [str(it).lower() for it in value]
-        return value.lower() if isinstance(value, str) else value
-
-    @classmethod
-    def parse(cls, **values: Any) -> Self:
-        """Like the constructor, with errors in the words of the command line."""
-        try:
-            return cls(**values)
-        except ValidationError as error:
-            raise PairsiftError(_explain(error)) from None
-
-    @classmethod
-    def of(cls, settings: "Settings") -> Self:
-        """The part of wider settings that this class declares."""
-        return cls(**{name: getattr(settings, name) for name in cls.model_fields})
-
-
-def _explain(error: ValidationError) -> str:
-    problem = error.errors()[0]
-    message = problem["msg"].removeprefix("Value error, ")
-    if not problem["loc"]:
-        return message
-    name = str(problem["loc"][0])
-    if problem["type"] == "extra_forbidden":
-        return f"unknown option {name!r}"
-    flag = "the input" if name == "inputs" else "--" + name.replace("_", "-")
-    if problem["type"] == "missing":
-        return f"{flag} is required" if len(problem["loc"]) == 1 else f"{flag} needs two values"
-    return f"{flag}: {message} (got {problem['input']!r})"
 
 
 class InputSettings(Settings):
@@ -171,7 +71,7 @@ class InputSettings(Settings):
 class RuleSettings(Settings):
     """Rules"""
 
-    skip_rules: Annotated[tuple[RuleName, ...], BeforeValidator(_listed)] = option(
+    skip_rules: Annotated[tuple[RuleName, ...], BeforeValidator(listed)] = option(
         (), "rules to turn off", "RULE"
     )
     max_length: Count = option(5000, "most characters on a side", "N", le=MAX_LENGTH)
@@ -195,14 +95,23 @@ class DuplicateSettings(Settings):
     )
 
 
-class EncoderSettings(Settings):
+class DeviceSettings(Settings):
+    """Hardware"""
+
+    device: str = option("auto", "auto, cpu, cuda or cuda:N", "DEVICE")
+    precision: Precision = option("auto", "auto takes the fastest that the hardware has")
+
+
+class EncoderNameSettings(Settings):
     """Encoder"""
 
     encoder: Location = option(
         "sentence-transformers/LaBSE", "a Hugging Face model's name or folder", "NAME"
     )
-    device: str = option("auto", "auto, cpu, cuda or cuda:N", "DEVICE")
-    precision: Precision = option("auto", "auto takes the fastest that the hardware has")
+
+
+class EncoderSettings(DeviceSettings, EncoderNameSettings):
+    pass
 
 
 class CoverageSettings(Settings):
@@ -233,7 +142,7 @@ class LearningSettings(Settings):
     labels: Location | None = option(
         None, "a TSV of pairs with a label column, to refit the combiner", "FILE"
     )
-    features: Annotated[tuple[str, ...], BeforeValidator(_listed)] = option(
+    features: Annotated[tuple[str, ...], BeforeValidator(listed)] = option(
         (), "more columns for the combiner: features, or scores that came with the corpus", "COLUMN"
     )
     learn_pairs: Count = option(200_000, "most pairs to learn from", "N", le=2_000_000)
@@ -270,22 +179,33 @@ class RankingSettings(Settings):
     )
 
 
+class SeedSettings(Settings):
+    """Randomness"""
+
+    seed: int = option(0, "the seed of every sample and of dropout", "N", ge=0, lt=2**32)
+
+
 class RunSettings(Settings):
     """Run"""
 
     out: Location = option(..., "the folder for the results", "DIR")
-    seed: int = option(0, "the seed of every sample", "N", ge=0, lt=2**32)
     runner: Literal["local"] = option("local", "where the pipeline runs")
     workers: int | None = option(None, "worker threads (default: one a core)", "N", gt=0, le=1024)
     beam_args: tuple[str, ...] = ()
 
     def input_files(self) -> list[str]:
         found = (getattr(self, name, None) or () for name in INPUT_OPTIONS)
-        return [path for value in found for path in _listed(value)]
+        return [path for value in found for path in listed(value)]
 
 
 class TrainSettings(
-    EncoderSettings, DuplicateSettings, RuleSettings, LearningSettings, RunSettings, InputSettings
+    SeedSettings,
+    EncoderSettings,
+    DuplicateSettings,
+    RuleSettings,
+    LearningSettings,
+    RunSettings,
+    InputSettings,
 ):
     @model_validator(mode="after")
     def _check_dictionary(self) -> Self:
@@ -294,7 +214,15 @@ class TrainSettings(
         return self
 
 
-class FilterSettings(BudgetSettings, CoverageSettings, RankingSettings, TrainSettings):
+class FilterSettings(
+    BudgetSettings,
+    CoverageSettings,
+    TauSettings,
+    RerankingSettings,
+    CometSettings,
+    RankingSettings,
+    TrainSettings,
+):
     @model_validator(mode="after")
     def _check_together(self) -> Self:
         for one, other in CONFLICTS:
@@ -302,6 +230,8 @@ class FilterSettings(BudgetSettings, CoverageSettings, RankingSettings, TrainSet
                 raise ValueError(f"--{one} and --{other} cannot be used together".replace("_", "-"))
         if self.encoder_budget is not None and self.preset != "balanced":
             raise ValueError("--encoder-budget is for --preset balanced")
+        if self.tau and (not self.comet or self.comet_backend != "pairsift"):
+            raise ValueError("--tau needs --comet, on pairsift's own back end")
         for name in (self.rank_by, *self.features):
             if scorer_of(name) == "encoder" and self.preset == "fast":
                 raise ValueError(f"{name} comes from the encoder, which --preset fast does not run")

@@ -1,26 +1,45 @@
-"""Files wherever Beam's `FileSystems` reaches. A file appears whole or not at all."""
+"""Files wherever Beam's `FileSystems` reaches. A file appears whole or not at all.
 
+Local paths are handled directly, which spares `select` and `score` the second that Beam takes to
+import, and a folder called `run[1]` from being read as a glob pattern.
+"""
+
+import glob
 import hashlib
 import os
+import re
 import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import xxhash
-from apache_beam.io.filesystem import CompressionTypes
-from apache_beam.io.filesystems import FileSystems
 
 TEMPORARY = ".tmp"
+SCHEME = re.compile(r"[a-zA-Z][-a-zA-Z0-9+.]*://")
+AS_IT_IS = "uncompressed"  # or Beam would go by the file's ending
 
-join = FileSystems.join
-exists = FileSystems.exists
+
+@contextmanager
+def _remote(path: str) -> Iterator[Any]:
+    from apache_beam.io.filesystems import FileSystems
+
+    try:
+        yield FileSystems
+    except OSError:
+        raise
+    except Exception as error:  # each store's client has its own
+        raise OSError(f"{path}: {error}") from error
 
 
 def is_local(path: str) -> bool:
-    return FileSystems.get_scheme(path) is None
+    return not SCHEME.match(path)
+
+
+def join(folder: str, *names: str) -> str:
+    return os.path.join(folder, *names) if is_local(folder) else "/".join([folder, *names])
 
 
 def absolute(path: str) -> str:
@@ -36,12 +55,37 @@ def is_within(path: str, folder: str) -> bool:
     return f"{path}/".startswith(f"{folder.rstrip('/')}/")
 
 
+def exists(path: str) -> bool:
+    if is_local(path):
+        return os.path.exists(path)
+    with _remote(path) as store:
+        return store.exists(path)
+
+
+def is_folder(path: str) -> bool:
+    return os.path.isdir(path) if is_local(path) else not exists(path) and not is_empty(path)
+
+
 def size(path: str) -> int:
-    return FileSystems.get_filesystem(path).size(path)
+    if is_local(path):
+        return os.path.getsize(path)
+    with _remote(path) as store:
+        return store.get_filesystem(path).size(path)
+
+
+def stamp(path: str) -> tuple[int, float]:
+    """The size and the time of the last change."""
+    if is_local(path):
+        return size(path), os.path.getmtime(path)
+    with _remote(path) as store:
+        return size(path), store.last_updated(path)
 
 
 def open_bytes(path: str) -> BinaryIO:
-    return FileSystems.open(path, compression_type=CompressionTypes.UNCOMPRESSED)
+    if is_local(path):
+        return open(path, "rb")
+    with _remote(path) as store:
+        return store.open(path, compression_type=AS_IT_IS)
 
 
 def read_bytes(path: str) -> bytes:
@@ -54,15 +98,21 @@ def hash_file(path: str) -> str:
         return hashlib.file_digest(file, xxhash.xxh3_64).hexdigest()  # type: ignore[call-overload]
 
 
+def _open_new(path: str) -> BinaryIO:
+    if is_local(path):
+        os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
+        return open(path, "wb")
+    with _remote(path) as store:
+        return store.create(path, compression_type=AS_IT_IS)
+
+
 @contextmanager
 def create(path: str) -> Iterator[BinaryIO]:
     """Write under a temporary name, and rename once the block has ended well."""
-    folder, name = FileSystems.split(path)
-    if is_local(folder):
-        os.makedirs(folder, exist_ok=True)  # Beam's own check races between threads
+    folder, name = os.path.split(path)
     temporary = join(folder, f".{name}.{uuid.uuid4().hex}{TEMPORARY}")
     try:
-        with FileSystems.create(temporary, compression_type=CompressionTypes.UNCOMPRESSED) as file:
+        with _open_new(temporary) as file:
             yield file
         move(temporary, path)
     except BaseException:
@@ -75,31 +125,39 @@ def write_bytes(path: str, content: bytes) -> None:
         file.write(content)
 
 
+def copy(source: str, destination: str) -> None:
+    with open_bytes(source) as original, create(destination) as file:
+        shutil.copyfileobj(original, file, 1 << 22)
+
+
 def create_empty(path: str) -> None:
     """With no temporary file, so that a marker is the first thing in its folder."""
-    if is_local(path):
-        os.makedirs(os.path.dirname(path), exist_ok=True)
-    FileSystems.create(path).close()
+    _open_new(path).close()
 
 
 def move(source: str, destination: str) -> None:
     if is_local(destination):
-        os.makedirs(os.path.dirname(destination), exist_ok=True)
+        os.makedirs(os.path.dirname(destination) or ".", exist_ok=True)
         os.replace(source, destination)
     else:
-        FileSystems.rename([source], [destination])
+        with _remote(destination) as store:
+            store.rename([source], [destination])
 
 
-# Beam lists and deletes by glob pattern, which would misread a local folder called `run[1]`.
+def match(pattern: str) -> list[str]:
+    """The files that a glob pattern names, in name order."""
+    if is_local(pattern):
+        return sorted(it for it in glob.glob(pattern, recursive=True) if not os.path.isdir(it))
+    with _remote(pattern) as store:
+        return sorted(it.path for it in store.match([pattern])[0].metadata_list)
 
 
 def list_files(folder: str) -> list[str]:
     """The files at any depth under `folder`, relative to it, in name order."""
     if is_local(folder):
-        found = (path for path in Path(folder).rglob("*") if not path.is_dir())
-        return sorted(path.relative_to(folder).as_posix() for path in found)
-    matches = FileSystems.match([f"{folder}/**"])[0].metadata_list
-    return sorted(match.path[len(folder) + 1 :] for match in matches)
+        found = (os.path.join(top, name) for top, _, names in os.walk(folder) for name in names)
+        return sorted(Path(path).relative_to(folder).as_posix() for path in found)
+    return [path[len(folder) + 1 :] for path in match(f"{folder}/**") if path[-1] != "/"]
 
 
 def is_empty(folder: str) -> bool:
@@ -111,9 +169,9 @@ def is_empty(folder: str) -> bool:
 def remove(path: str) -> None:
     """Remove a file or a folder, if there is one."""
     if not is_local(path):
-        inside = [join(path, name) for name in list_files(path)]
-        if doomed := inside + [path] * exists(path):
-            FileSystems.delete(doomed)
+        if doomed := [join(path, name) for name in list_files(path)] + [path] * exists(path):
+            with _remote(path) as store:
+                store.delete(doomed)
     elif os.path.isdir(path) and not os.path.islink(path):
         shutil.rmtree(path)
     else:

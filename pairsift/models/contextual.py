@@ -94,19 +94,24 @@ class ContextualScorer:
         costs = sizes.sum(0) + 1
         columns = {name: np.zeros(len(sources), np.float32) for name in COLUMNS}
         groups = group_by_shared_sentences(sources, targets)
-        budget = CHUNK_BATCHES * self.encoder.network.batch_tokens
-        for rows in cut_between_groups(groups, costs, budget):
-            needed, local = np.unique(places[:, rows], return_inverse=True)
-            chunk = ids.take(needed)
-            left, right = local.reshape(2, -1)
-            for name, values in self._score_chunk(chunk, left, right).items():
-                columns[name][rows] = values
-            advance(costs[rows].sum() / costs.sum())
+        batcher, done = self.encoder.batcher, np.zeros(len(sources), bool)
+
+        def score_the_rest() -> None:
+            rest, budget = np.flatnonzero(~done), CHUNK_BATCHES * batcher.tokens
+            for lot in cut_between_groups(groups[rest], costs[rest], budget):
+                rows = rest[lot]
+                needed, local = np.unique(places[:, rows], return_inverse=True)
+                for name, it in self._score_chunk(ids.take(needed), *local.reshape(2, -1)).items():
+                    columns[name][rows] = it
+                done[rows] = True
+                advance(costs[rows].sum() / costs.sum())
+
+        batcher.shrinking(score_the_rest)
         return columns | {"long_sides": (sizes > self.encoder.subwords.window).sum(0, np.int8)}
 
     def _score_chunk(self, ids: Bags, left: np.ndarray, right: np.ndarray) -> Columns:
         """Pair n is sentence `left[n]` with sentence `right[n]`."""
-        with self.encoder.turn:
+        with self.encoder.batcher.turn:
             found = self.encoder.encode_ids(ids), ids, left, right
             return self._match(*found) | self._compare(*found)
 
@@ -172,7 +177,7 @@ class ContextualScorer:
 
         # Pairs within a factor of two in length go together, so that padding at most doubles.
         for band in np.split(order, np.flatnonzero(np.diff(np.log2(longer[order]) // 1)) + 1):
-            for span in cut_by_budget(longer[band], self.encoder.network.batch_tokens):
+            for span in cut_by_budget(longer[band], self.encoder.batcher.tokens):
                 pairs = band[span]
                 product = padded(left[pairs], self.source) @ padded(right[pairs], self.target).mT
                 for n, cosines in zip(pairs, product.cpu().numpy(), strict=True):

@@ -11,8 +11,10 @@ import pycld2
 
 from pairsift.data_schemas.language import Language, find_language
 from pairsift.errors import PairsiftError
+from pairsift.formats import storage
+from pairsift.formats.mirror import mirror
 from pairsift.models import cld2, sidecar
-from pairsift.models.hub import downloading, hash_file
+from pairsift.models.hub import downloading
 from pairsift.models.once import load_once
 from pairsift.models.text.characters import Sentences, as_array, utf8_buffers
 
@@ -119,7 +121,7 @@ class IdentifierSpec:
     def resolve(cls, name: str) -> "IdentifierSpec":
         if name in ("cld2", "off"):
             return cls(name, pycld2.__version__ if name == "cld2" else "")
-        return cls(name, hash_file(_model_file(name)))
+        return cls(name, storage.hash_file(_model_file(name)))
 
 
 @load_once
@@ -130,6 +132,8 @@ def load_identifier(spec: IdentifierSpec) -> Identifier | None:
 
 
 def _model_file(name: str) -> str:
+    if not storage.is_local(name):
+        return str(mirror(name))
     if os.path.isfile(name):
         return name
     repository, _, file = name.partition(":")

@@ -2,6 +2,7 @@
 
 import functools
 import threading
+from collections import defaultdict
 from collections.abc import Callable
 from typing import Any, Generic, ParamSpec, TypeVar
 
@@ -10,13 +11,17 @@ T = TypeVar("T")
 
 
 def load_once(load: Callable[P, T]) -> Callable[P, T]:
-    """One copy however many threads ask at once. Keeps the last two; arguments are hashable."""
-    lock, cached = threading.Lock(), functools.lru_cache(maxsize=2)(load)
+    """One copy however many threads ask at once. Keeps the last two; arguments are hashable.
+
+    If the first argument has a `device`, each device has its own two.
+    """
+    lock = threading.Lock()
+    caches: dict[object, Any] = defaultdict(lambda: functools.lru_cache(maxsize=2)(load))
 
     @functools.wraps(load)
     def locked(*args: P.args, **kwargs: P.kwargs) -> T:
         with lock:
-            return cached(*args, **kwargs)  # type: ignore[arg-type]
+            return caches[getattr(next(iter(args), None), "device", None)](*args, **kwargs)
 
     return locked
 

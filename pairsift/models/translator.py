@@ -2,11 +2,12 @@
 
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
+from transformers.utils.logging import disable_progress_bar
 
 from pairsift.data_schemas.language import Language, find_language
 from pairsift.errors import PairsiftError
@@ -35,6 +36,7 @@ class Translator:
 
     def __init__(self, spec: TranslatorSpec, source: Language, target: Language) -> None:
         folder = files.fetch(spec.name, spec.revision, "--translator")
+        disable_progress_bar()
         with files.reading(spec.name, "--translator"):
             self.tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
             model = AutoModelForSeq2SeqLM.from_pretrained(folder, trust_remote_code=False)
@@ -85,6 +87,10 @@ class Translator:
         return out
 
 
-@load_once
 def load_translator(spec: TranslatorSpec, source: Language, target: Language) -> Translator:
+    return _load(replace(spec, device=hardware.own_device(spec.device)), source, target)
+
+
+@load_once
+def _load(spec: TranslatorSpec, source: Language, target: Language) -> Translator:
     return Translator(spec, source, target)

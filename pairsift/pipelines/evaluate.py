@@ -1,6 +1,7 @@
 """Score many MT systems at once, say which differences are real, and compare with people."""
 
 import time
+from collections.abc import Iterator
 from functools import partial
 
 from pairsift.data_schemas.evaluation import EvaluateSettings, Evaluation
@@ -24,7 +25,18 @@ from pairsift.transforms.metrics import (
 )
 from pairsift.transforms.progress import Listener, watching
 from pairsift.transforms.shard import Corpus
-from pairsift.transforms.suite_store import load_suite, resolve_suite
+from pairsift.transforms.stage import Stage
+from pairsift.transforms.suite_store import SuiteSpec, load_suite, resolve_suite
+
+
+def evaluation_stages(suite: SuiteSpec, settings: EvaluateSettings) -> Iterator[Stage]:
+    yield CountTokens(suite)
+    yield ScoreSegments(suite)
+    if suite.comet and "comet-tau" in suite.names:
+        from pairsift.transforms.tau import AdaptToSystems  # loads torch
+
+        yield AdaptToSystems(suite.comet, suite.tau, suite.seed, settings.workers)
+    yield AddUpSystems()
 
 
 def run_evaluate(
@@ -35,7 +47,7 @@ def run_evaluate(
     settings = with_absolute_paths(settings)
     check_encoding(settings.encoding)
     folder = EvaluationFolder(settings.out)
-    folder.check_free(settings)
+    folder.check_free(settings.input_files())
     with about("--human"):
         human = read_human(settings.human, settings.encoding) if settings.human else None
     with folder.claimed(), watching(folder.work, listener):
@@ -48,10 +60,9 @@ def run_evaluate(
         spec = resolve_suite(settings, corpus.columns)
         suite, references = load_suite(spec), len(reference_names(corpus.columns))
         signatures = {name: suite.signature(name, references) for name in spec.names}
-        corpus = run_stages(
-            settings, corpus, [CountTokens(spec), ScoreSegments(spec), AddUpSystems()]
-        )
+        corpus = run_stages(settings, corpus, list(evaluation_stages(spec, settings)))
         summary = compare_systems(corpus, suite, signatures, settings)
+        summary.notes += spec.comet.notes() if spec.comet else []
         if human is not None:
             correlate(summary, corpus, human, settings.darr_threshold)
         storage.remove(folder.staged)
@@ -67,7 +78,9 @@ def _write_wmt(
 ) -> None:
     pair = "-".join(language.code for language in corpus.langs)
     for metric in summary.signatures:
-        against = "src" if metric.startswith("yisi2") else "+".join(references) or "ref"
+        against = (
+            "src" if "|nrefs:0|" in summary.signatures[metric] else "+".join(references) or "ref"
+        )
         scores = {system: found[metric] for system, found in summary.systems.items()}
         segments, sign = read_segment_scores(corpus, metric), -1 if lower_is_better(metric) else 1
         write_wmt_scores(folder, metric, (pair, test_set, against), scores, segments, sign)

@@ -67,6 +67,10 @@ def filter_stages(
             yield ChooseForEncoder(settings.encoder_budget, settings.words, count_side(settings))
             yield EncodeChosen(encoder)
         yield Combine(features)
+    if settings.comet:
+        from pairsift.transforms.comet import comet_stages
+
+        yield from comet_stages(settings)
     yield RerankByCoverage(settings)
     yield Rank(count_side(settings))
     yield Account()
@@ -86,7 +90,7 @@ def run_filter(settings: FilterSettings, listener: Listener = lambda progress: N
     settings = with_absolute_paths(settings)
     check_inputs(settings)
     folder = RunFolder(settings.out)
-    folder.check_free(settings)
+    folder.check_free(settings.input_files())
     encoder = resolve_encoder(settings)
     with folder.claimed(), watching(folder.work, listener):
         model = _find_model(settings, folder, listener)

@@ -10,8 +10,8 @@ from filelock import FileLock, Timeout
 from pydantic import BaseModel
 
 from pairsift.data_schemas import evaluation
+from pairsift.data_schemas.comet import Training
 from pairsift.data_schemas.evaluation import Evaluation
-from pairsift.data_schemas.settings import RunSettings
 from pairsift.data_schemas.summary import Summary
 from pairsift.errors import PairsiftError
 from pairsift.formats import model_files, storage
@@ -54,11 +54,11 @@ class OutputFolder:
         """What describes the finished result in it, or None."""
         raise NotImplementedError
 
-    def check_free(self, settings: RunSettings) -> None:
+    def check_free(self, inputs: Iterable[str]) -> None:
         """The folder must be new, empty or an earlier result's, and hold none of the input."""
         if os.path.isfile(self.path):
             raise PairsiftError(f"--out: {self.path} is a file, not a folder")
-        for path in settings.input_files():
+        for path in inputs:
             if storage.is_within(storage.absolute(path), self.path):
                 raise PairsiftError(
                     f"--out: {self.path} holds the input {path}; name another folder"
@@ -97,6 +97,27 @@ class ModelFolder(OutputFolder):
             storage.remove(storage.join(self.path, name))
         _move_files(self.staged, self.path, last=model_files.MANIFEST)
         _clear(self.work, {os.path.basename(self.marker), LOCK})
+        storage.remove(self.work)
+
+
+class CometFolder(OutputFolder):
+    kind = "comet"
+    described = "training.json"
+
+    def finished(self) -> Training | None:
+        path = storage.join(self.path, self.described)
+        return read_versioned(path, Training, 1) if storage.exists(path) else None
+
+    def publish(self, source: str, training: Training) -> None:
+        """Replace the checkpoint by the one in the local folder `source`."""
+        storage.remove(self.staged)
+        for name in storage.list_files(source):
+            storage.copy(storage.join(source, name), storage.join(self.staged, name))
+        content = training.model_dump_json(indent=1).encode()
+        storage.write_bytes(storage.join(self.staged, self.described), content)
+        for name in ("hparams.yaml", self.described):  # without the first, nothing loads it
+            storage.remove(storage.join(self.path, name))
+        _move_files(self.staged, self.path, last=self.described)
         storage.remove(self.work)
 
 

@@ -1,7 +1,7 @@
 """Score a list of sentences in memory, with the same metrics as `evaluate` and no Beam."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -10,6 +10,7 @@ from pairsift.data_schemas.evaluation import ScoreSettings
 from pairsift.data_schemas.settings import MAX_LENGTH
 from pairsift.errors import PairsiftError
 from pairsift.models.metrics.segments import Segments
+from pairsift.models.metrics.suite import as_mean
 from pairsift.transforms.suite_store import load_suite, resolve_suite
 
 
@@ -17,6 +18,7 @@ class Score(NamedTuple):
     value: float
     segments: np.ndarray
     signature: str
+    uncertainty: np.ndarray | None = None  # of each segment, for comet-tau
 
 
 def run_score(
@@ -40,12 +42,25 @@ def run_score(
             raise PairsiftError(f"{name} has a sentence of over {MAX_LENGTH:,} characters")
     table = {"system": ["system"] * len(hypotheses), "segment": np.arange(len(hypotheses))}
     segments = Segments(pa.table(table | {name: list(text) for name, text in texts.items()}))
-    suite = load_suite(resolve_suite(settings, segments.table.column_names))
+    spec = resolve_suite(settings, segments.table.column_names)
+    suite, uncertainty = load_suite(spec), {}
+    spread: Callable[..., Any] = map
+    if spec.comet:
+        from pairsift.models.threads import thread_map  # loads torch
+
+        spread = thread_map()
+    measured = suite.measure(segments, suite.count(segments, segments), spread=spread)
+    if spec.comet and "comet-tau" in spec.names:
+        from pairsift.models.comet.tau import adapt_and_score
+
+        [found] = adapt_and_score(spec.comet, spec.tau, spec.seed, [segments.texts()], spread)
+        measured["comet-tau"], uncertainty["comet-tau"] = as_mean(found.scores), found.uncertainty
     return {
         name: Score(
-            float(suite.from_totals(name, found[:, 1:].sum(0, keepdims=True))[0]),
-            found[:, 0],
+            float(suite.from_totals(name, measured[name][:, 1:].sum(0, keepdims=True))[0]),
+            measured[name][:, 0],
             suite.signature(name, len(several)),
+            uncertainty.get(name),
         )
-        for name, found in suite.measure(segments, suite.count(segments, segments)).items()
+        for name in spec.names
     }

@@ -35,7 +35,7 @@ def run_train(settings: TrainSettings, listener: Listener = lambda progress: Non
     settings = with_absolute_paths(settings)
     check_inputs(settings)
     folder = ModelFolder(settings.out)
-    folder.check_free(settings)
+    folder.check_free(settings.input_files())
     with folder.claimed(), watching(folder.work, listener):
         source, manifest = train(settings, folder.work, bivec=True)
         folder.publish(source, manifest)

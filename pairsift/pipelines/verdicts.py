@@ -11,7 +11,7 @@ from pairsift.data_schemas.evaluation import FLAWS, Difference, EvaluateSettings
 from pairsift.errors import PairsiftError
 from pairsift.models.metrics import agreement, significance
 from pairsift.models.metrics.suite import Suite, lower_is_better
-from pairsift.transforms.metrics import AddUpSystems, read_segment_scores
+from pairsift.transforms.metrics import AddUpSystems, list_systems, read_segment_scores
 from pairsift.transforms.shard import Corpus
 from pairsift.transforms.summarize import read_summary
 from pairsift.version import __version__
@@ -70,11 +70,7 @@ def _fold(name: str) -> str:
 
 def match_human(human: pa.Table, corpus: Corpus) -> pa.Table:
     """The scores of the systems at hand, whose names may differ in case. Raises if none match."""
-    found = {
-        name
-        for shard in corpus.every_shard()
-        for name in pc.unique(shard.read("system")[0]).to_pylist()
-    }
+    found = list_systems(corpus)
     spelling = {_fold(name): name for name in found} | {name: name for name in found}
     rated = human["system"].to_pylist()
     systems = pa.array(

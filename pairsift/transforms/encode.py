@@ -30,7 +30,7 @@ class Encode(PiecewiseStage):
 
     def __init__(self, encoder: EncoderSpec, *identity: object) -> None:
         super().__init__(encoder, *identity)
-        self.encoder = encoder
+        self.encoder, self.device = encoder, encoder.device
 
     def wanted(self, shard: Shard) -> np.ndarray:
         return shard.kept()

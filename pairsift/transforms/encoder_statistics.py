@@ -60,12 +60,16 @@ class MeasureForEncoder(Stage):
             )
 
 
-@load_once
 def load_scorer(corpus: Corpus, encoder: EncoderSpec) -> ContextualScorer:
+    return ContextualScorer(load_encoder(encoder), *_load_statistics(corpus))
+
+
+@load_once
+def _load_statistics(corpus: Corpus) -> list[SideStatistics]:
     def statistics(side: str) -> SideStatistics:
         counts = read_summary(corpus, "counts", MeasureForEncoder.name)[side].to_numpy()
         vectors = read_summary(corpus, side, MeasureForEncoder.name).columns
         centre = Centre(*(np.array(vector[0].values) for vector in vectors))
         return SideStatistics(yisi.idf(counts[:-1], counts[-1]), centre)
 
-    return ContextualScorer(load_encoder(encoder), *map(statistics, SIDES))
+    return list(map(statistics, SIDES))

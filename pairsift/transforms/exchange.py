@@ -81,7 +81,7 @@ def _send(sender: Shard, name: str, send: Send, fan_out: int) -> Iterator[tuple[
         table, destinations = send(sender)
         if span > 1:
             table = table.append_column(DESTINATION, [destinations.astype(np.int32)])
-        _write_grouped(path, table, destinations // span, groups)
+        write_grouped(path, table, destinations // span, groups)
     advance(corpus, 1 / corpus.shards)
     block = sender.index // span if span > 1 else 0
     for group in range(groups):
@@ -102,7 +102,7 @@ def _relay(
     if needed(corpus, path):
         table = _receive((group, parcels)).table()
         places = table[DESTINATION].to_numpy() - inboxes.start
-        _write_grouped(path, table.drop_columns(DESTINATION), places, len(inboxes))
+        write_grouped(path, table.drop_columns(DESTINATION), places, len(inboxes))
     for batch, inbox in enumerate(inboxes):
         yield inbox, Parcel(corpus, relay, path, batch)
 
@@ -112,8 +112,9 @@ def _receive(grouped: tuple[int, Iterable[Parcel]]) -> Inbox:
     return Inbox(parcels[0].corpus, grouped[0], tuple((it.path, it.batch) for it in parcels))
 
 
-def _write_grouped(path: str, table: pa.Table, groups: np.ndarray, count: int) -> None:
-    order = np.argsort(groups.astype(np.uint16), kind="stable")  # a radix sort, at this width
+def write_grouped(path: str, table: pa.Table, groups: np.ndarray, count: int) -> None:
+    """A batch for each group, which a reader can take without the others."""
+    order = np.argsort(groups.astype(np.min_scalar_type(count)), kind="stable")  # a radix sort
     columns = [column.combine_chunks() for column in table.columns]
     edges = np.cumsum(np.bincount(groups, minlength=count))[:-1]
     batches = (

@@ -27,8 +27,13 @@ PIECE_BYTES = {False: (150_000, 5_000_000), True: (20_000, 800_000)}  # by wheth
 SMALL_SET_PIECES = 64
 
 
-def _segments(shard: Shard) -> Segments:
+def read_segments(shard: Shard) -> Segments:
     return Segments(shard.read(*shard.corpus.steps[0].columns))
+
+
+def list_systems(corpus: Corpus) -> list[str]:
+    parts = (pc.unique(shard.read("system")[0]).to_pylist() for shard in corpus.every_shard())
+    return sorted({name for part in parts for name in part})
 
 
 def _add_by(keys: list[str], parts: Iterator[pa.Table]) -> pa.Table:
@@ -55,7 +60,7 @@ class CountTokens(Stage):
         return shards | Summarize("counts", self._count, partial(_add_by, ["group", "token"]))
 
     def _count(self, shard: Shard) -> pa.Table:
-        table, step = _segments(shard).table, -(-shard.corpus.pairs // IDF_ROWS)
+        table, step = read_segments(shard).table, -(-shard.corpus.pairs // IDF_ROWS)
         table = table.filter((table["segment"].to_numpy() - 1) % step == 0)
         first = Shard(shard.corpus, 0).read("system")["system"][0]
         counts = load_suite(self.suite).count(
@@ -75,30 +80,32 @@ class ScoreSegments(PiecewiseStage):
 
     def __init__(self, suite: SuiteSpec) -> None:
         super().__init__(suite)
-        self.suite = suite
+        self.suite, self.neural = suite, bool(suite.encoder or "comet" in suite.names)
+        model = suite.encoder or suite.comet
+        self.device = model.device if model and self.neural else "cpu"
 
     def cut(self, shard: Shard) -> tuple[pa.Table, list[np.ndarray]]:
-        segments = _segments(shard)
+        segments = read_segments(shard)
         even = segments.table["hypothesis"].nbytes / shard.share / SMALL_SET_PIECES
-        return segments.table, segments.cut(
-            int(np.clip(even, *PIECE_BYTES[bool(self.suite.encoder)]))
-        )
+        return segments.table, segments.cut(int(np.clip(even, *PIECE_BYTES[self.neural])))
 
     def score(self, shard: Shard, piece: pa.Table, advance: Callable[[float], None]) -> pa.Table:
-        if self.suite.encoder:
+        if self.neural:
             from pairsift.models.encoder.hardware import use_one_thread
 
             use_one_thread()
-        segments, columns = Segments(piece), {}
-        for name, found in (
-            load_suite(self.suite)
-            .measure(segments, _load_counts(shard.corpus), sidecar.call)
-            .items()
-        ):
-            columns[name] = found[:, 0]
-            columns |= {f"_{name}_{n}": values for n, values in enumerate(found[:, 1:].T)}
+        segments, suite = Segments(piece), load_suite(self.suite)
+        columns = as_columns(suite.measure(segments, _load_counts(shard.corpus), sidecar.call))
         advance(1)
         return pa.table(columns | find_flaws(segments, shard.corpus.langs))
+
+
+def as_columns(measured: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    columns = {}
+    for name, found in measured.items():
+        columns[name] = found[:, 0]
+        columns |= {f"_{name}_{n}": values for n, values in enumerate(found[:, 1:].T)}
+    return columns
 
 
 @load_once
@@ -123,7 +130,8 @@ class AddUpSystems(Stage):
 
 
 def _write_and_sum(shard: Shard) -> pa.Table:
-    table = shard.read("system", "segment", *shard.corpus.step(ScoreSegments.name).columns)
+    scores = (name for step in shard.corpus.steps[1:] for name in step.columns)
+    table = shard.read("system", "segment", *scores)
     path = shard.corpus.path(OUTPUT, "segments", tables.part_name(shard.index, "parquet"))
     tables.write_parquet(
         path, table.select([name for name in table.column_names if name[0] != "_"])

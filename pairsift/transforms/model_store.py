@@ -38,5 +38,5 @@ def copy_model(source: str, destination: str, manifest: Manifest) -> None:
     """`manifest` takes the place of the source's own."""
     for name in (*manifest.files, *model_files.EXPORTS):
         if storage.exists(path := storage.join(source, name)):
-            storage.write_bytes(storage.join(destination, name), storage.read_bytes(path))
+            storage.copy(path, storage.join(destination, name))
     model_files.write_manifest(destination, manifest)

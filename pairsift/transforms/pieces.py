@@ -40,7 +40,7 @@ class PiecewiseStage(Stage):
             shards
             | "Cut" >> beam.FlatMap(self._cut)
             | Spread()
-            | "Score" >> beam.Map(self._score)
+            | "Score" >> self.on_device(beam.Map(self._score))
             | beam.GroupByKey()
             | "Join" >> beam.Map(_join)
         )

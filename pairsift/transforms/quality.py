@@ -12,6 +12,8 @@ from pairsift.transforms.shard import Corpus, Shard
 from pairsift.transforms.stage import Stage, add_columns
 from pairsift.transforms.summarize import Summarize, read_summary
 
+MARGIN = 10.0 ** (2 - SCORE_DECIMALS)
+
 
 class Combine(Stage):
     """`quality` from the features, by the combiner of the highest tier that saw the pair."""
@@ -68,6 +70,10 @@ class RankBy(Stage):
 
 def quality_column(shard: Shard, values: np.ndarray) -> pa.Table:
     """Strictly between 0 and 1, so that coverage always lowers it, and exact as a decimal."""
-    margin = 10.0 ** (2 - SCORE_DECIMALS)
-    quality = np.nan_to_num(values).clip(margin, 1 - margin).round(SCORE_DECIMALS)
+    quality = np.nan_to_num(values).clip(MARGIN, 1 - MARGIN).round(SCORE_DECIMALS)
     return pa.table({"quality": pa.array(quality, mask=~shard.kept())})
+
+
+def lowered(shard: Shard, values: np.ndarray, highest: float) -> pa.Table:
+    """`quality_column`, with all values lowered until the corpus's `highest` fits."""
+    return quality_column(shard, values - max(0, highest - 1 + MARGIN))

@@ -39,9 +39,9 @@ class Rank(Stage):
     def _send_to_range(self, shard: Shard) -> tuple[pa.Table, np.ndarray]:
         names = [name for name in shard.corpus.columns if name != "reason" and name[0] != "_"]
         table, words = shard.read_kept(*names), shard.budget_words(self.count_side)
-        bounds = _sort_keys(read_summary(shard.corpus, "bounds"))
+        bounds = sort_keys(read_summary(shard.corpus, "bounds"))
         return table.append_column("cumulative_words", [words]), np.searchsorted(
-            bounds, _sort_keys(table)
+            bounds, sort_keys(table)
         )
 
 
@@ -49,9 +49,9 @@ def kept_words(corpus: Corpus) -> int:
     return int(read_summary(corpus, "totals", Rank.name)["words"].to_numpy().sum())
 
 
-def _sort_keys(table: pa.Table) -> np.ndarray:
+def sort_keys(table: pa.Table, by: str = "score") -> np.ndarray:
     """Best first, then by id. NumPy orders complex numbers by one part and then the other."""
-    return -table["score"].to_numpy() + 1j * table["id"].to_numpy()
+    return -table[by].to_numpy() + 1j * table["id"].to_numpy()
 
 
 def _sample_scores(shard: Shard) -> pa.Table:
@@ -63,7 +63,7 @@ def _sample_scores(shard: Shard) -> pa.Table:
 
 def _choose_bounds(parts: Iterator[pa.Table]) -> pa.Table:
     sample = pa.concat_tables(parts)
-    order = np.argsort(_sort_keys(sample))
+    order = np.argsort(sort_keys(sample))
     # One bound fewer than there are shards; the ids split even a corpus of tied scores.
     ranges = min(int(sample.schema.metadata[b"ranges"]), len(order))
     return sample.take(order[np.arange(1, ranges) * len(order) // max(ranges, 1)])
@@ -89,7 +89,7 @@ def _write_range(inbox: Inbox) -> Shard:
 
 
 def _number(table: pa.Table, pairs_before: int, words_before: int) -> pa.Table:
-    table = table.take(np.argsort(_sort_keys(table)))
+    table = table.take(np.argsort(sort_keys(table)))
     found = dict(zip(table.column_names, table.columns, strict=True))
     found["rank"] = pairs_before + np.arange(1, len(table) + 1)
     found["cumulative_words"] = words_before + np.cumsum(

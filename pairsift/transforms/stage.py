@@ -10,6 +10,7 @@ import pyarrow as pa
 import xxhash
 
 from pairsift.formats import storage, tables
+from pairsift.runners.hints import with_accelerator
 from pairsift.transforms.progress import Progress, report
 from pairsift.transforms.shard import Corpus, Shard, Step
 from pairsift.version import fingerprint
@@ -30,6 +31,7 @@ class Stage(beam.PTransform):
     passes: int = 1
     # The steps whose results it reads. By default, all that came before.
     reads: tuple[str, ...] | None = None
+    device: str = "cpu"  # where its model runs
 
     def __init__(self, *identity: object) -> None:
         super().__init__(self.name)
@@ -42,6 +44,10 @@ class Stage(beam.PTransform):
     def compute(self, shards: beam.PCollection) -> beam.PCollection:
         """Write the step's files, and give at least one element that has the `corpus`."""
         return shards | "Add columns" >> beam.Map(add_columns, self.columns)
+
+    def on_device(self, transform: beam.PTransform) -> beam.PTransform:
+        """Mark the step that runs the model, so that a runner gives a GPU to it and no other."""
+        return transform if self.device == "cpu" else with_accelerator(transform)
 
     def check(self, corpus: Corpus) -> None:
         """Raise, before any stage runs, if this one is plainly wrong for the corpus."""
@@ -121,7 +127,7 @@ def _run_task(task: tuple[Corpus, int, int], work: Callable[..., None], more: tu
 class ToShards(beam.PTransform):
     """From one element to every shard of the corpus that `finish` makes of it."""
 
-    def __init__(self, finish: Callable[[Any], Corpus]) -> None:
+    def __init__(self, finish: Callable[[Any], Corpus] = lambda found: found[0].corpus) -> None:
         super().__init__()
         self.finish = finish
 

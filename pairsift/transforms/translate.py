@@ -25,7 +25,7 @@ class Translate(PiecewiseStage):
 
     def __init__(self, translator: TranslatorSpec, side: str = "source") -> None:
         super().__init__(translator, side)
-        self.translator, self.side = translator, side
+        self.translator, self.side, self.device = translator, side, translator.device
 
     def _load(self, corpus: Corpus) -> Translator:
         return load_translator(

@@ -65,7 +65,7 @@ def test_a_repeated_sentence_is_encoded_once(tiny_encoder, monkeypatch):
     sources, targets = [row[0] for row in rows] * 3, [row[1] + x for x in " .!" for row in rows]
     scorer = ContextualScorer.fit(encoder, sources, targets)
     encoded, original = [], encoder.encode_ids
-    monkeypatch.setattr(encoder.network, "batch_tokens", 20)
+    monkeypatch.setattr(encoder.batcher, "tokens", 20)
     monkeypatch.setattr(
         encoder, "encode_ids", lambda ids: encoded.append(len(ids.sizes)) or original(ids)
     )

@@ -8,6 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from pairsift.models.encoder.batch import Batch
+from pairsift.models.encoder.dropout import Dropout
 
 
 @dataclass(frozen=True)
@@ -26,18 +27,6 @@ class Norm:
 
     def __call__(self, x: Tensor) -> Tensor:
         return functional.layer_norm(x, self.gain.shape, self.gain, self.shift, self.epsilon)
-
-
-@dataclass(frozen=True)
-class Dropout:
-    """Dropout that draws from its own generator, so that a seed fixes every mask."""
-
-    rate: float
-    generator: torch.Generator
-
-    def __call__(self, x: Tensor) -> Tensor:
-        keep = torch.rand(x.shape, generator=self.generator, device=x.device) >= self.rate
-        return x * keep / (1 - self.rate)
 
 
 class Arithmetic:
@@ -93,7 +82,9 @@ class Arithmetic:
             query, key, value = qkv[tokens].unflatten(0, (-1, length)).permute(2, 0, 3, 1, 4)
             if dropout:
                 scores = query @ key.mT * query.shape[-1] ** -0.5
-                mixed = dropout(scores.softmax(-1)) @ value
+                by_token = scores.softmax(-1).transpose(1, 2)
+                kept = dropout.of_rows(tokens)(by_token.reshape(-1, heads * length))
+                mixed = kept.view(by_token.shape).transpose(1, 2) @ value
             else:
                 mixed = functional.scaled_dot_product_attention(query, key, value)
             out[tokens] = mixed.transpose(1, 2).reshape(-1, x.shape[1])

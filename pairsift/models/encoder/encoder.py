@@ -1,10 +1,8 @@
 """The encoder: token and sentence vectors from one pass, for sentences of any length."""
 
 import os
-import threading
 from collections.abc import Sequence
-from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +15,7 @@ from pairsift.data_schemas.settings import EncoderSettings
 from pairsift.errors import PairsiftError
 from pairsift.models.encoder import files, hardware
 from pairsift.models.encoder.batch import Batch
+from pairsift.models.encoder.batching import Batcher
 from pairsift.models.encoder.head import Head
 from pairsift.models.encoder.networks import GeneralNetwork, Network, TunedNetwork
 from pairsift.models.encoder.plan import Plan
@@ -63,8 +62,6 @@ class Encoder:
     def __init__(self, spec: EncoderSpec) -> None:
         self.spec, self.device = spec, torch.device(spec.device)
         folder = files.fetch(spec.name, spec.revision)
-        # Worker threads take turns on a GPU, so that its memory does not have to hold them all.
-        self.turn = nullcontext() if spec.device == "cpu" else threading.BoundedSemaphore(2)
         self.network: Network
         with files.reading(spec.name):
             self.subwords = Subwords(folder)
@@ -75,6 +72,7 @@ class Encoder:
                 self.network = TunedNetwork(transformer, head)
             else:
                 self.network = GeneralNetwork(folder, spec.device, spec.precision)
+        self.batcher = Batcher(self.device, self.network.batch_tokens)
 
     @classmethod
     def load(cls, name: str | os.PathLike[str] | None = None, **options: str) -> "Encoder":
@@ -83,14 +81,15 @@ class Encoder:
         return load_encoder(EncoderSpec.resolve(EncoderSettings.parse(**named, **options)))
 
     def encode(self, sentences: Sequence[str]) -> Encoding:
-        return self.encode_ids(self.subwords(sentences))
+        ids = self.subwords(sentences)
+        return self.batcher.shrinking(lambda: self.encode_ids(ids))
 
     @torch.inference_mode()
     def encode_ids(self, ids: Bags) -> Encoding:
         """A sentence longer than the window is encoded in parts, and its vector is their mean."""
         if not len(ids.sizes):
             return Encoding(torch.zeros(0, 0), torch.zeros(0, 0))
-        plan = Plan.of(ids, self.subwords, self.network.batch_tokens)
+        plan = Plan.of(ids, self.subwords, self.batcher.tokens)
         outputs = [self.network(Batch.pack(windows, self.device)) for windows in plan.batches]
         states, vectors = (torch.cat(tensors) for tensors in zip(*outputs, strict=True))
         vectors = functional.normalize(vectors[plan.places], dim=1)
@@ -108,11 +107,14 @@ class Encoder:
             raise PairsiftError(f"{self.spec.name} has {self.depth} layers, so no layer {layer}")
         return layer % (self.depth + 1)
 
-    @torch.inference_mode()
     def encode_layers(self, ids: Bags, layers: Sequence[int]) -> list[LayerOutput]:
         """For each of the ascending layers. No layer past the last of them is run."""
-        plan = Plan.of(ids, self.subwords, self.network.batch_tokens)
-        with self.turn:
+        return self.batcher.shrinking(lambda: self._encode_layers(ids, layers))
+
+    @torch.inference_mode()
+    def _encode_layers(self, ids: Bags, layers: Sequence[int]) -> list[LayerOutput]:
+        plan = Plan.of(ids, self.subwords, self.batcher.tokens)
+        with self.batcher.turn:
             outputs = [
                 self.network.layers(Batch.pack(it, self.device), layers) for it in plan.batches
             ]
@@ -123,16 +125,16 @@ class Encoder:
         return [LayerOutput(it[plan.token_rows], it[plan.special_rows]) for it in states]
 
     def _checked(self, values: Tensor) -> Tensor:
-        if not values.isfinite().all():
-            raise PairsiftError(
-                f"{self.spec.name} gives numbers that are not finite in {self.spec.precision}; "
-                "try --precision float32"
-            )
-        return values
+        return hardware.check_finite(values, self.spec.name, self.spec.precision)
+
+
+def load_encoder(spec: EncoderSpec) -> Encoder:
+    """One copy for each device, which a process's threads share."""
+    return _load(replace(spec, device=hardware.own_device(spec.device)))
 
 
 @load_once
-def load_encoder(spec: EncoderSpec) -> Encoder:
+def _load(spec: EncoderSpec) -> Encoder:
     return Encoder(spec)
 
 

@@ -1,77 +1,51 @@
 """A Hugging Face model's folder: finding it, and reading it without running any code from it."""
 
 import json
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import torch
-import xxhash
-from huggingface_hub import snapshot_download
-from huggingface_hub.utils import tqdm
 from safetensors.torch import load_file
 
 from pairsift.errors import PairsiftError
-from pairsift.models.hub import downloading, hash_file
+from pairsift.models import hub
 
 WEIGHT_FILES = ("model.safetensors", "pytorch_model.bin")
-OTHER_RUNTIMES = ["onnx/*", "openvino/*", "coreml/*"]
-
-
-class _SlowDownloadsOnly(tqdm):
-    """The hub draws its bars even when every file is in the cache."""
-
-    def __init__(self, *arguments: Any, **options: Any) -> None:
-        super().__init__(*arguments, **options | {"delay": 2})
+SMALL_FILES = ("*.json", "*.txt", "*.model", "*.spm")
 
 
 def fetch(name: str, revision: str | None = None, option: str = "--encoder") -> Path:
-    """A folder as it is, or a hub model from the cache, downloaded first if need be."""
-    if os.path.isdir(name):
-        return Path(name)
-
-    def snapshot(*patterns: str) -> Path:
-        return Path(
-            snapshot_download(
-                name,
-                revision=revision,
-                allow_patterns=["*.json", "*.txt", "*.model", "*.spm", *patterns],
-                ignore_patterns=OTHER_RUNTIMES,
-                tqdm_class=_SlowDownloadsOnly,
-            )
-        )
-
-    with downloading(name, option):
-        # The hub is asked even when the weights are cached: another library may have fetched them
-        # without the pooling and dense layers. With no network, it gives the cached files.
-        folder = snapshot("*.safetensors")
-        return folder if _has_weights(folder) else snapshot("*pytorch_model.bin")
+    # The hub is asked even when the weights are cached: another library may have fetched them
+    # without the pooling and dense layers. With no network, it gives the cached files.
+    folder = hub.local_folder(name, revision, [*SMALL_FILES, "*.safetensors"], option)
+    if any(folder.glob("*.safetensors")) or weight_file(folder):
+        return folder
+    return hub.local_folder(name, revision, [*SMALL_FILES, "*pytorch_model.bin"], option)
 
 
-def _has_weights(folder: Path) -> bool:
-    return any(folder.glob("*.safetensors")) or weight_file(folder) is not None
+def fetch_tokenizer(name: str, option: str) -> Path:
+    """With the config, and without the weights."""
+    return hub.local_folder(name, None, SMALL_FILES, option)
 
 
 def revision_of(name: str, folder: Path) -> str:
-    """The hub's commit, or a hash of a local folder's content."""
-    if not os.path.isdir(name):
-        return folder.name
-    digest = xxhash.xxh3_64()
-    for path in sorted([*folder.glob("*"), *folder.glob("[0-9]_*/*")]):
-        if path.suffix in (".json", ".txt", ".model", ".safetensors", ".bin"):
-            digest.update(f"{path.relative_to(folder)} {hash_file(path)}".encode())
-    return digest.hexdigest()
+    found = sorted([*folder.glob("*"), *folder.glob("[0-9]_*/*")])
+    endings = ".json", ".txt", ".model", ".safetensors", ".bin"
+    files = [str(path.relative_to(folder)) for path in found if path.suffix in endings]
+    return hub.revision_of(name, folder, files)
 
 
 @contextmanager
 def reading(name: str, option: str = "--encoder") -> Iterator[None]:
     try:
         yield
+    except PairsiftError:
+        raise
     except Exception as error:  # JSON, safetensors, torch and transformers each have their own
         raise PairsiftError(
-            f"{option}: {name} cannot be loaded as a Hugging Face model of that kind "
+            f"{option}: {name} cannot be loaded as a model of that kind "
             f"({type(error).__name__}: {str(error)[:300]})"
         ) from error
 

@@ -1,6 +1,9 @@
 """The device to run on, and the fastest arithmetic that it has."""
 
+import itertools
+import os
 import re
+import threading
 
 import torch
 from numba.core.codegen import get_host_cpu_features
@@ -8,6 +11,8 @@ from numba.core.codegen import get_host_cpu_features
 from pairsift.errors import PairsiftError
 from pairsift.models.encoder.arithmetic import Arithmetic
 from pairsift.models.encoder.int8 import Int8Arithmetic
+
+_threads, _this_thread = itertools.count(), threading.local()
 
 
 def choose_device(name: str) -> str:
@@ -25,6 +30,15 @@ def choose_device(name: str) -> str:
     return name
 
 
+def own_device(device: str) -> str:
+    """Plain `cuda` means all of a machine's GPUs: its threads are dealt out among them in turn."""
+    if device != "cuda":
+        return device
+    if not hasattr(_this_thread, "number"):
+        _this_thread.number = next(_threads) + os.getpid()  # processes start from different ones
+    return f"cuda:{_this_thread.number % max(torch.cuda.device_count(), 1)}"
+
+
 def choose_precision(precision: str, device: str) -> str:
     if device != "cpu":
         if precision == "int8":
@@ -32,10 +46,29 @@ def choose_precision(precision: str, device: str) -> str:
         return "float16" if precision == "auto" else precision
     if precision != "auto":
         return precision
-    features = set(get_host_cpu_features().split(","))
-    if "+avx512vnni" in features:  # elsewhere torch's int8 product is a slow reference loop
+    if _cpu_has("+avx512vnni"):  # elsewhere torch's int8 product is a slow reference loop
         return "int8"
-    return "bfloat16" if features & {"+avx512bf16", "+bf16"} else "float32"
+    return "bfloat16" if _cpu_has("+avx512bf16", "+bf16") else "float32"
+
+
+def _cpu_has(*features: str) -> bool:
+    return not set(features).isdisjoint(get_host_cpu_features().split(","))
+
+
+def training_dtype(device: str, precision: str) -> torch.dtype:
+    """For products that gradients pass through, which int8 and float16 cannot carry."""
+    quick = (
+        _cpu_has("+avx512bf16", "+bf16") if device == "cpu" else torch.cuda.is_bf16_supported(False)
+    )
+    return torch.bfloat16 if quick and precision != "float32" else torch.float32
+
+
+def check_finite(values: torch.Tensor, model: str, precision: str) -> torch.Tensor:
+    if not values.isfinite().all():
+        raise PairsiftError(
+            f"{model} gives numbers that are not finite in {precision}; try --precision float32"
+        )
+    return values
 
 
 def use_one_thread() -> None:

@@ -11,8 +11,9 @@ from torch import Tensor
 
 from pairsift.models.encoder import attention
 from pairsift.models.encoder import int8_kernels as kernels
-from pairsift.models.encoder.arithmetic import Arithmetic, Dropout, Linear, Norm
+from pairsift.models.encoder.arithmetic import Arithmetic, Linear, Norm
 from pairsift.models.encoder.batch import Batch
+from pairsift.models.encoder.dropout import Dropout
 
 
 class Quantized(NamedTuple):

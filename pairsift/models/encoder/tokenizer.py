@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 from tokenizers import Tokenizer
 from tokenizers.pre_tokenizers import ByteLevel
-from transformers import AutoTokenizer
 
 from pairsift.models.encoder.files import read_json
 from pairsift.models.encoder.transformer import first_position
@@ -16,12 +15,19 @@ from pairsift.models.text.bags import Bags
 CHUNK = 4096  # sentences tokenised at once; the library's own objects are large
 
 
+def _load(folder: Path) -> Tokenizer:
+    if (path := folder / "tokenizer.json").exists():
+        return Tokenizer.from_file(str(path))
+    from transformers import AutoTokenizer  # takes seconds to import
+
+    return AutoTokenizer.from_pretrained(folder, trust_remote_code=False).backend_tokenizer
+
+
 class Subwords:
     def __init__(self, folder: Path) -> None:
-        loaded = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
         config = read_json(folder / "config.json")
         options = read_json(folder / "sentence_bert_config.json")
-        self.backend: Tokenizer = loaded.backend_tokenizer
+        self.backend = _load(folder)
         self.backend.no_truncation()
         self.backend.no_padding()
         self.lower = options.get("do_lower_case", False)
@@ -32,7 +38,8 @@ class Subwords:
         self.opening = np.array(probe.ids[: inside[0]], np.int32)
         self.closing = np.array(probe.ids[inside[-1] + 1 :], np.int32)
         positions = config.get("max_position_embeddings", 512) - first_position(config)
-        limit = min(options.get("max_seq_length") or loaded.model_max_length, positions)
+        stated = read_json(folder / "tokenizer_config.json").get("model_max_length")
+        limit = int(min(options.get("max_seq_length") or stated or positions, positions))
         self.window = limit - len(self.opening) - len(self.closing)
 
     def __call__(self, sentences: Sequence[str], leading: str = "") -> Bags:

@@ -7,8 +7,9 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from pairsift.models.encoder.arithmetic import Arithmetic, Dropout, Linear, Norm
+from pairsift.models.encoder.arithmetic import Arithmetic, Linear, Norm
 from pairsift.models.encoder.batch import Batch
+from pairsift.models.encoder.dropout import Dropout, Noise
 
 ROBERTA_FAMILY = ("roberta", "xlm-roberta", "camembert")
 
@@ -76,23 +77,25 @@ class Transformer:
             for name in (f"encoder.layer.{n}" for n in range(config["num_hidden_layers"]))
         ]
 
-    def states(self, batch: Batch, noise: torch.Generator | None = None) -> Iterator[Tensor]:
+    def states(self, batch: Batch, noise: Noise | None = None) -> Iterator[Tensor]:
         """The embedding output and then each layer's, as (tokens, width).
 
-        A layer runs only when its output is asked for. With `noise`, dropout is on at the
-        config's rates.
+        A layer runs only when its output is asked for. With `noise`, which has a key for each
+        token, dropout is on at the config's rates.
         """
         ops, heads = self.arithmetic, self.config["num_attention_heads"]
-        hidden, attention = (
-            Dropout(self.config.get(f"{name}_dropout_prob", 0.1), noise) if noise else None
-            for name in ("hidden", "attention_probs")
-        )
+
+        def dropout(name: str = "hidden") -> Dropout | None:
+            return noise.dropout(self.config.get(f"{name}_dropout_prob", 0.1)) if noise else None
+
         x = self.embedding_norm(ops.place(self.words[batch.ids]) + self.positions[batch.positions])
-        x = hidden(x) if hidden else x
+        x = first(x) if (first := dropout()) else x
         yield x
         for layer in self.layers:
-            mixed = ops.attend(x, layer.query_key_value, heads, batch, attention)
-            x = ops.project_add_norm(mixed, layer.attention_output, x, layer.attention_norm, hidden)
+            mixed = ops.attend(x, layer.query_key_value, heads, batch, dropout("attention_probs"))
+            x = ops.project_add_norm(
+                mixed, layer.attention_output, x, layer.attention_norm, dropout()
+            )
             wide = ops.project_gelu(x, layer.expand)
-            x = ops.project_add_norm(wide, layer.contract, x, layer.output_norm, hidden)
+            x = ops.project_add_norm(wide, layer.contract, x, layer.output_norm, dropout())
             yield x

@@ -34,6 +34,11 @@ class Segments:
     def text(self, column: str) -> list[str]:
         return self.table[column].to_pylist()
 
+    def texts(self) -> tuple[list[str], list[str] | None, list[list[str]]]:
+        """The hypotheses, the sources if there are any, and each translator's references."""
+        sources = self.text("source") if "source" in self.table.column_names else None
+        return self.text("hypothesis"), sources, list(map(self.text, self.references))
+
     def parses(self, column: str) -> list[Parse]:
         found = map(json.loads, self.text(PARSE + column))
         return [

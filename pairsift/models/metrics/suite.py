@@ -1,12 +1,12 @@
 """The metrics that a job asked for, over one encoder pass."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from pairsift.data_schemas.evaluation import MetricSettings
+from pairsift.data_schemas.evaluation import MetricSettings, ScoreSettings
 from pairsift.data_schemas.frames import PARSE
 from pairsift.data_schemas.language import parse_language
 from pairsift.errors import PairsiftError
@@ -17,9 +17,12 @@ from pairsift.models.metrics.yisi_metric import Counts, YisiMetric
 from pairsift.version import __version__
 
 if TYPE_CHECKING:
+    from pairsift.models.comet.model import Comet
+    from pairsift.models.comet.unbabel import UnbabelComet
     from pairsift.models.encoder.encoder import Encoder
 
 LOT_BYTES = 100_000  # of hypotheses whose token vectors are held at once
+COMETS = ("comet", "comet-tau")
 TOKENIZERS = {"zh": "zh", "yue": "zh", "ja": "ja-mecab", "ko": "ko-mecab"}
 
 
@@ -31,9 +34,9 @@ class Defaults(NamedTuple):
 
 DEFAULTS = {
     "yisi0": Defaults(3, 0.7, 0),
-    "yisi1": Defaults(1, 0.5, 5 / 6),
+    "yisi1": Defaults(2, 0.5, 11 / 12),
     "yisi2": Defaults(1, 0.5, 1),
-    "bertscore": Defaults(1, 0.5, 5 / 6),
+    "bertscore": Defaults(1, 0.5, 11 / 12),
 }
 
 
@@ -42,11 +45,14 @@ class Vectors(NamedTuple):
     revision: str
 
 
-def choose_metrics(settings: MetricSettings, columns: Sequence[str]) -> tuple[str, ...]:
+def choose_metrics(settings: ScoreSettings, columns: Sequence[str]) -> tuple[str, ...]:
     """Raises unless the input has the columns that they need."""
     references = reference_names(list(columns))
-    names = settings.metrics or (("bleu", "chrf", "yisi1") if references else ("yisi2",))
-    for name in names:
+    names: tuple[str, ...] = settings.metrics or (
+        ("bleu", "chrf", "yisi1") if references else ("yisi2",)
+    )
+    names += ("comet",) * bool(settings.comet and not settings.metrics)
+    for name in (it for it in names if it not in COMETS):  # a model says what it needs
         against = ["source"] if name.startswith("yisi2") else references[:] or ["reference"]
         if missing := [it for it in against if it not in columns]:
             raise PairsiftError(f"{name} needs a {missing[0]}")
@@ -69,6 +75,11 @@ def lower_is_better(name: str) -> bool:
     return name == "ter"
 
 
+def as_mean(scores: np.ndarray) -> np.ndarray:
+    """As `measure` gives a metric that is a mean: the score, then the score and a count."""
+    return np.stack([scores, scores, np.ones(len(scores))], 1)
+
+
 class Suite:
     def __init__(
         self,
@@ -76,7 +87,11 @@ class Suite:
         settings: MetricSettings,
         encoder: "Encoder | None" = None,
         vectors: Sequence[Vectors] = (),
+        comet: "Comet | UnbabelComet | None" = None,
+        tau: Mapping[str, object] | None = None,
     ) -> None:
+        """`tau` is TaU's part of a signature. TaU itself runs apart, over whole systems."""
+        self.comet, self.tau = comet, tau or {}
         self.names, self.settings, self.encoder, self.vectors = names, settings, encoder, vectors
         target = parse_language(settings.langs[1])
         self.tokenizer = settings.tokenize or TOKENIZERS.get(
@@ -133,6 +148,9 @@ class Suite:
                 "layer": self.layers[name],
                 "precision": spec.precision,
             }
+        elif self.comet and name in COMETS:
+            parts["nrefs"] = references * ("ref" in self.comet.spec.inputs)
+            parts |= self.comet.spec.signature() | dict(self.tau if name == "comet-tau" else {})
         elif not name.startswith("yisi0"):
             parts["vectors"] = "+".join(it.revision for it in self.vectors)
         return "|".join(
@@ -148,27 +166,30 @@ class Suite:
         return counts
 
     def measure(
-        self, segments: Segments, counts: Counts, call: Callable[..., Any] = lambda f, *a: f(*a)
+        self,
+        segments: Segments,
+        counts: Counts,
+        call: Callable[..., Any] = lambda f, *a: f(*a),
+        spread: Callable[..., Any] = map,
     ) -> dict[str, np.ndarray]:
         """For each metric, (rows, 1 + statistics): a row's score, then statistics that add up.
 
-        `call` runs sacrebleu's part, which holds the GIL.
+        `call` runs sacrebleu's part, which holds the GIL. `spread` maps over COMET's batches.
         """
-        hypotheses, references = (
-            segments.text("hypothesis"),
-            list(map(segments.text, segments.references)),
-        )
+        hypotheses, _, references = segments.texts()
         found = {}
         for name in self.names:
             if name in lexical.NAMES:
                 found[name] = np.array(
                     call(lexical.statistics, name, self.tokenizer, hypotheses, references), float
                 )
-            else:
-                found[name] = np.ones((len(segments), 3))  # the score twice, and a count
+            elif name == "comet" and self.comet:
+                found[name] = as_mean(self.comet.score(*segments.texts(), spread))
+            elif name not in COMETS:
+                found[name] = as_mean(np.zeros(len(segments)))
         for rows in segments.cut(LOT_BYTES if self.layers else 100 * LOT_BYTES):
             for name, scores in self._score_lot(segments.take(rows), counts).items():
-                found[name][rows, :2] = scores[:, None]
+                found[name][rows] = as_mean(scores)
         return found
 
     def _score_lot(self, lot: Segments, counts: Counts) -> dict[str, np.ndarray]:

@@ -7,6 +7,7 @@ from transformers import AutoModel
 from pairsift import PairsiftError
 from pairsift.models.encoder import attention, files, int8_kernels
 from pairsift.models.encoder.batch import Batch
+from pairsift.models.encoder.dropout import Noise, derive_keys
 from pairsift.models.encoder.encoder import Encoder
 from pairsift.models.encoder.networks import GeneralNetwork, TunedNetwork
 from tests.helpers import MINILM
@@ -97,8 +98,10 @@ def test_dropout_follows_its_seed(tiny_encoder, precision):
     encoder = Encoder.load(tiny_encoder, device="cpu", precision=precision)
 
     def last(seed):
-        noise = None if seed is None else torch.Generator().manual_seed(seed)
-        return list(encoder.network.transformer.states(pack(encoder)[1], noise))[-1]
+        batch = pack(encoder)[1]
+        keys = derive_keys(np.arange(len(batch.ids)), seed or 0)
+        noise = None if seed is None else Noise(keys, encoder.device)
+        return list(encoder.network.transformer.states(batch, noise))[-1]
 
     assert torch.equal(last(1), last(1))
     assert not torch.equal(last(1), last(2))
