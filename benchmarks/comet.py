@@ -1,12 +1,14 @@
 """COMET and TaU beside unbabel-comet: `python -m benchmarks.comet [base|large]`.
 
 The checkpoint is XLM-R under an untrained estimator with wmt22-comet-da's settings, built and
-saved by unbabel-comet. The peer is timed on some of the segments, and scaled by their characters.
+saved by unbabel-comet. The peer, and the paper's TaU in both, are timed on some of the segments
+and scaled by their characters.
 """
 
 import json
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -14,8 +16,11 @@ from typing import Any
 import numpy as np
 import pyarrow.parquet as pq
 
-import pairsift as api
 from benchmarks.common import CACHE, DATA, ROOT, pairsift, peer, print_table, read_lines, timed
+from pairsift.data_schemas.comet import TauSettings
+from pairsift.models.comet.model import Comet
+from pairsift.models.comet.tau import adapt_and_score
+from pairsift.models.threads import thread_map
 
 FOLDER = DATA / "metrics" / "wmt21-ted.en-de"
 SOURCE, REFERENCE = FOLDER / "source.txt", FOLDER / "references" / "ref-A.txt"
@@ -45,6 +50,11 @@ def samples(system: Path, rows: slice | np.ndarray) -> list[dict[str, str]]:
     return [{"src": src, "mt": mt, "ref": ref} for src, mt, ref in lines]
 
 
+def texts_of(system: list[dict[str, str]]) -> tuple:
+    hypotheses, sources, references = ([it[key] for it in system] for key in ("mt", "src", "ref"))
+    return hypotheses, sources, [references]
+
+
 def characters(*systems: list[dict[str, str]]) -> int:
     return sum(len(text) for system in systems for it in system for text in it.values())
 
@@ -62,6 +72,8 @@ def compare(model: Path, scratch: Path, with_tau: bool) -> Iterator[list[str]]:
     part = [samples(it, rows) for it in SYSTEMS]
     ours = evaluate(model, scratch / "plain", "--metrics", "comet")
     yield ["pairsift, comet", f"{ours:.0f}", ""]
+    int8 = evaluate(model, scratch / "int8", "--metrics", "comet", "--precision", "int8")
+    yield ["pairsift, comet in int8", f"{int8:.0f}", ""]
     [exact], whole = run_peer({"folder": model, "samples": part, "cache": True})
     theirs = whole + exact["seconds"] * (everything / characters(*part) - 1)
     yield ["unbabel-comet, float32, cached", f"{theirs:.0f}", f"{theirs / ours:.1f}"]
@@ -74,25 +86,24 @@ def compare(model: Path, scratch: Path, with_tau: bool) -> Iterator[list[str]]:
     cheap = evaluate(model, scratch / "cheap", "--metrics", "comet-tau", "--tau-method", "cheap")
     yield [f"pairsift, cheap TaU: {cheap / ours:.2f} times comet", f"{cheap:.0f}", ""]
     if with_tau:
-        ours = evaluate(model, scratch / "paper", "--metrics", "comet-tau")
+        spec = Comet.load(model).spec
+        start = time.perf_counter()
+        adapt_and_score(spec, TauSettings(), 0, [texts_of(it[16:32]) for it in part], thread_map())
+        share = characters(*(it[16:32] for it in part)) / everything
+        ours = (time.perf_counter() - start) / share
         yield ["pairsift, TaU", f"{ours:.0f}", ""]
         [found], whole = run_peer({"folder": model, "samples": few[0], "tau": 30})
         theirs = whole + found["seconds"] * (everything / characters(*few) - 1)
         yield ["TaU through unbabel-comet", f"{theirs:.0f}", f"{theirs / ours:.1f}"]
 
-    table = pq.read_table(scratch / "plain" / "segments")
-    table = table.sort_by([("system", "ascending"), ("segment", "ascending")])
-    default, exact = table["comet"].to_numpy().reshape(len(SYSTEMS), -1), np.array(exact["scores"])
-    texts = {key: [it[key] for system in part for it in system] for key in ("mt", "ref", "src")}
-    options = {"langs": ("en", "de"), "metrics": "comet", "comet": model, "precision": "float32"}
-    own = api.score(*texts.values(), **options)["comet"].segments
-    gaps = (default[:, rows] - exact.reshape(len(SYSTEMS), -1)).mean(1)
-    print(
-        f"\nfloat32 differs from unbabel-comet by at most {abs(own - exact).max():.1e} a segment."
-    )
-    print(f"The default precision moves a system's mean over {len(rows)} segments by at most")
-    print(f"{abs(gaps).max():.1e}, and all systems' by {gaps.mean():.1e}.")
-    print(f"The scores' standard deviation is {exact.std():.3f}.")
+    expected = np.reshape(exact["scores"], (len(SYSTEMS), -1))
+    found = Comet.load(model, precision="float32").score(*texts_of(part[0]), thread_map())
+    print(f"\nfloat32 differs from unbabel-comet by at most {abs(found - expected[0]).max():.1e}.")
+    print(f"Scores have a standard deviation of {expected.std():.3f}. Over {len(rows)} segments,")
+    for run in ("plain", "int8"):
+        table = pq.read_table(scratch / run / "segments").sort_by("system")
+        gaps = (table["comet"].to_numpy().reshape(len(SYSTEMS), -1)[:, rows] - expected).mean(1)
+        print(f"the {run} run moves a system's score by at most {abs(gaps).max():.1e}")
 
 
 def main(size: str = "base") -> None:

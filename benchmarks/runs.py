@@ -35,7 +35,11 @@ class Scored:
     @classmethod
     def read(cls, run: Path) -> "Scored":
         scores = np.loadtxt(run / "scores.txt", ndmin=1)
-        names = [it for it in pq.ParquetDataset(run / "ranked").schema.names if it in FEATURES]
+        names = [
+            it
+            for it in pq.ParquetDataset(run / "ranked").schema.names
+            if it in (*FEATURES, "comet")
+        ]
         ranked, features = pq.read_table(run / "ranked", columns=["id", "quality", *names]), {}
         for name in names:
             features[name] = np.full(len(scores), np.nan, np.float32)

@@ -85,8 +85,8 @@ class Training(BaseModel):
     pairsift_version: str
     ratings: int
     with_references: bool
-    mean: float  # a score times `deviation`, plus this, is on the ratings' scale
-    deviation: float
+    lowest: float  # the rating that a score of 0 stands for
+    highest: float  # and of 1
     epochs: int
     held_out: int
     held_out_kendall: float | None

@@ -41,7 +41,7 @@ def run_train_comet(
         return lambda share: listener(Progress(stage, share * len(table), len(table)))
 
     device = hardware.choose_device(settings.device)
-    precision = hardware.choose_precision(settings.precision, device)
+    precision = hardware.choose_precision(settings.precision, device, int8=False)
     source = files.fetch(settings.encoder)
     with folder.claimed():
         with files.reading(settings.encoder):
@@ -57,8 +57,8 @@ def run_train_comet(
             pairsift_version=__version__,
             ratings=len(table),
             with_references=bool(references),
-            mean=ratings.mean(),
-            deviation=ratings.std(),
+            lowest=ratings.min(),
+            highest=ratings.max(),
             epochs=fitted.epochs,
             held_out=fitted.held_out,
             held_out_kendall=fitted.kendall,

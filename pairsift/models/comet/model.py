@@ -50,7 +50,8 @@ class CometSpec:
             raise PairsiftError("comet needs a source")
         name, own = comet.comet or DEFAULT_MODELS[reference], comet.comet_backend == "pairsift"
         device = hardware.choose_device(on.device)
-        precision = hardware.choose_precision(on.precision, device) if own else "float32"
+        # int8 can move every score by several thousandths, so it runs only when it is asked for.
+        precision = hardware.choose_precision(on.precision, device, False) if own else "float32"
         # The settings are small, so a model of the wrong kind is refused before its weights come.
         stated = checkpoint.read_yaml(checkpoint.find_checkpoint(name, weights=False))
         kind = stated["class_identifier"]

@@ -62,9 +62,11 @@ def fit(
     settings: TrainCometSettings,
     advance: Callable[[float], None],
 ) -> Fitted:
-    """By mean squared error on the standardised ratings, keeping the best epoch."""
+    """By mean squared error, keeping the best epoch. The ratings' range becomes 0 to 1."""
     device, random = pooler.device, np.random.default_rng(settings.seed)
     targets = torch.tensor((ratings - ratings.mean()) / ratings.std(), device=device).float()
+    # It learns standardised ratings, and the last layer is rescaled afterwards.
+    scale, shift = np.array([ratings.std(), ratings.mean() - ratings.min()]) / np.ptp(ratings)
     sizes = [2 * len(places) * layers.shape[2], *settings.hidden_sizes, 1]
     tensors = [torch.zeros(layers.shape[1]), torch.ones(1)]
     for inputs, outputs in pairwise(sizes):
@@ -99,7 +101,8 @@ def fit(
                 [predict(it) for it in np.array_split(checked, len(checked) // LOT + 1)]
             )
         if (loss := (scores - targets[checked]).square().mean().item()) < least:
-            copy = Regressor.of(pooler.settings, [it.detach().clone() for it in tensors])
+            *rest, weight, bias = (it.detach().clone() for it in tensors)
+            copy = Regressor.of(pooler.settings, [*rest, weight * scale, bias * scale + shift])
             agreement = kendall(scores.cpu().numpy(), ratings[checked])
             best, least = Fitted(copy, epoch, len(checked), agreement), loss
         advance(1 / settings.epochs)

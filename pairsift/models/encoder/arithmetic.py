@@ -35,10 +35,6 @@ class Arithmetic:
     def __init__(self, device: torch.device, dtype: torch.dtype) -> None:
         self.device, self.dtype = device, dtype
         self.cuda = device.type == "cuda"
-        # torch sends float32 to MKL, which runs at half of oneDNN's rate on AMD processors.
-        self.onednn = (
-            not self.cuda and dtype == torch.float32 and torch.backends.mkldnn.is_available()
-        )
         # A CPU batch should stay in cache; a GPU needs enough rows to fill it.
         self.batch_tokens = 16_384 if self.cuda else 768
 
@@ -49,8 +45,6 @@ class Arithmetic:
         return Linear(self.place(weight), self.place(bias))
 
     def project(self, x: Any, linear: Linear) -> Tensor:
-        if self.onednn:
-            return torch.ops.mkldnn._linear_pointwise(x, linear.weight, linear.bias, "none", [], "")
         return functional.linear(x, linear.weight, linear.bias)
 
     def project_gelu(self, x: Tensor, linear: Linear) -> Any:

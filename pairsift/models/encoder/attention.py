@@ -5,10 +5,19 @@ works on four queries and four keys at once, which keeps its sums in registers.
 """
 
 import numpy as np
+import torch
 from numpy import float32 as f32
 
 from pairsift.models.compiled import inline, vector_kernel
+from pairsift.models.encoder.batch import Batch
 from pairsift.models.products import dot_rows
+
+
+def attend_on_cpu(qkv: torch.Tensor, heads: int, batch: Batch) -> torch.Tensor:
+    """From float32 (tokens, 3 x width) to (tokens, width)."""
+    out = torch.empty(len(qkv), heads, qkv.shape[1] // 3 // heads)
+    attend(qkv.view(len(qkv), 3, heads, -1).numpy(), batch.offsets.numpy(), out.numpy())
+    return out.flatten(1)
 
 
 @vector_kernel

@@ -11,6 +11,7 @@ from numba.core.codegen import get_host_cpu_features
 from pairsift.errors import PairsiftError
 from pairsift.models.encoder.arithmetic import Arithmetic
 from pairsift.models.encoder.int8 import Int8Arithmetic
+from pairsift.models.encoder.onednn import OneDnnArithmetic, has_onednn
 
 _threads, _this_thread = itertools.count(), threading.local()
 
@@ -39,14 +40,15 @@ def own_device(device: str) -> str:
     return f"cuda:{_this_thread.number % max(torch.cuda.device_count(), 1)}"
 
 
-def choose_precision(precision: str, device: str) -> str:
+def choose_precision(precision: str, device: str, int8: bool = True) -> str:
+    """`int8` says whether `auto` may choose it."""
     if device != "cpu":
         if precision == "int8":
             raise PairsiftError("--precision int8 is for the CPU; on a GPU use float16")
         return "float16" if precision == "auto" else precision
     if precision != "auto":
         return precision
-    if _cpu_has("+avx512vnni"):  # elsewhere torch's int8 product is a slow reference loop
+    if int8 and _cpu_has("+avx512vnni"):  # elsewhere torch's int8 product is a slow loop
         return "int8"
     return "bfloat16" if _cpu_has("+avx512bf16", "+bf16") else "float32"
 
@@ -79,4 +81,6 @@ def use_one_thread() -> None:
 def make_arithmetic(device: str, precision: str) -> Arithmetic:
     if precision == "int8":
         return Int8Arithmetic()
-    return Arithmetic(torch.device(device), getattr(torch, precision))
+    dtype = getattr(torch, precision)
+    kind = OneDnnArithmetic if device == "cpu" and has_onednn(dtype) else Arithmetic
+    return kind(torch.device(device), dtype)

@@ -69,9 +69,7 @@ class Int8Arithmetic(Arithmetic):
     ) -> Tensor:
         if dropout:
             return super().attend(x, linear, heads, batch, dropout)
-        qkv, out = self.project(x, linear).view(len(x), 3, heads, -1), torch.empty_like(x)
-        attention.attend(qkv.numpy(), batch.offsets.numpy(), out.view(len(x), heads, -1).numpy())
-        return out
+        return attention.attend_on_cpu(self.project(x, linear), heads, batch)
 
 
 def _multiply(x: Tensor | Quantized, linear: Linear) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -49,7 +49,7 @@ def test_the_published_model_gives_the_published_scores():
 
 def test_training_learns_the_ratings(comet):
     good, foreign = (comet.score(it, SOURCES, [REFERENCES]) for it in (REFERENCES, SOURCES))
-    assert good.mean() > foreign.mean() + 1
+    assert good.mean() > 0.7 and foreign.mean() < 0.3
 
 
 def test_several_references_are_averaged(comet):
@@ -170,7 +170,7 @@ def test_tau_equals_plain_autograd(comet, parameters):
     tau = Tau(comet, settings, 5)
     [found] = tau.run([TEXTS], [adapter := tau.adapter()])
     scores, expected = plain_autograd(comet, settings, 5)
-    assert abs(found.scores - comet.score(*TEXTS)).max() > 0.01
+    assert abs(found.scores - comet.score(*TEXTS)).max() > 0.005
     assert found.scores == pytest.approx(scores, abs=2e-4)
     for ours, theirs in zip(adapter.regressor.tensors(), expected, strict=False):
         torch.testing.assert_close(ours.grad, theirs.grad, atol=2e-5, rtol=1e-3)
