@@ -20,7 +20,7 @@ lint: $(VENV)/installed
 $(VENV)/installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --quiet torch==2.13.0
-	$(BIN)/pip install --quiet torch==2.13.0 --editable '.[dev]'
+	$(BIN)/pip install --quiet torch==2.13.0 --editable '.[aws,dask,dev,gcp]'
 	touch $@
 
 # unbabel-comet pins old libraries, so the tests keep it in an environment of its own.

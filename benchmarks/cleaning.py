@@ -38,10 +38,11 @@ def opusfilter_config(folder: Path) -> dict[str, object]:
 def clean(folder: Path, name: str) -> None:
     """The first stages of `pairsift filter`, through its public transforms."""
     from pairsift.data_schemas.settings import InputSettings, RuleSettings
-    from pairsift.formats.training import write_aligned
+    from pairsift.formats.training import write_training
     from pairsift.runners.local import local_pipeline
     from pairsift.transforms.duplicates import Deduplicate
-    from pairsift.transforms.ingest import Ingest, ReadShards, SaveCorpus, open_corpus
+    from pairsift.transforms.ingest import ReadShards, SaveCorpus, open_corpus
+    from pairsift.transforms.read import Ingest
     from pairsift.transforms.rules import ApplyRules
 
     work = str(folder / f"{name}-work")
@@ -52,7 +53,8 @@ def clean(folder: Path, name: str) -> None:
         shards = pipeline | ReadShards(open_corpus(work))
         shards | ApplyRules(RuleSettings()) | Deduplicate() | SaveCorpus()
     kept = (shard.read_kept("source", "target") for shard in open_corpus(work).every_shard())
-    write_aligned((str(folder / "ours.de"), str(folder / "ours.en")), kept)
+    paths = str(folder / "ours.de"), str(folder / "ours.en")
+    write_training(paths, paths, kept, ("de", "en"))
 
 
 def main() -> None:

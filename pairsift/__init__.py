@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from pairsift.data_schemas.comet import Training
     from pairsift.data_schemas.evaluation import Evaluation
     from pairsift.data_schemas.summary import Selection, Summary
+    from pairsift.data_schemas.survey import Explanation
     from pairsift.formats.model_files import Manifest
     from pairsift.pipelines.score import Score
 
@@ -18,6 +19,7 @@ __all__ = [
     "PairsiftError",
     "__version__",
     "evaluate",
+    "explain",
     "filter",
     "score",
     "select",
@@ -40,12 +42,20 @@ def filter(
     return run_filter(FilterSettings.parse(inputs=inputs, langs=langs, out=out, **options))
 
 
-def select(run: Path, *, to: Sequence[Path], **options: Any) -> "Selection":
+def select(run: Path, *, to: Path | Sequence[Path], **options: Any) -> "Selection":
     """Run `pairsift select`. The options are the command's, with underscores."""
     from pairsift.data_schemas.settings import SelectSettings
     from pairsift.pipelines.select import run_select
 
     return run_select(SelectSettings.parse(run=run, to=to, **options))
+
+
+def explain(source: str, target: str, *, langs: Sequence[str], **options: Any) -> "Explanation":
+    """Run `pairsift explain`. The options are the command's, with underscores."""
+    from pairsift.data_schemas.settings import ExplainSettings
+    from pairsift.pipelines.explain import run_explain
+
+    return run_explain(ExplainSettings.parse(pair=(source, target), langs=langs, **options))
 
 
 def train_filter(

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import pairsift
-from pairsift.transforms.ingest import Ingest
+from pairsift.transforms.read import Ingest
 from tests.comet_helpers import ratings_table
 from tests.helpers import EXAMPLE, example_rows
 

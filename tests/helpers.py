@@ -9,7 +9,8 @@ from pairsift.data_schemas.language import parse_language
 from pairsift.data_schemas.settings import InputSettings
 from pairsift.models.pairs import Pairs
 from pairsift.runners.local import local_pipeline
-from pairsift.transforms.ingest import Ingest, ReadShards, SaveCorpus, open_corpus
+from pairsift.transforms.ingest import ReadShards, SaveCorpus, open_corpus
+from pairsift.transforms.read import Ingest
 from pairsift.transforms.stage import Stage
 
 EXAMPLE = Path(__file__).parent.parent / "examples" / "crawl.de-en.tsv"

@@ -10,7 +10,7 @@ from rich import progress as bars
 from rich.console import Console
 from rich.text import Text
 
-from pairsift.transforms.progress import Listener, Progress
+from pairsift.runners.progress import Listener, Progress
 
 LOG_EVERY = 30.0  # seconds
 

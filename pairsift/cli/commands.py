@@ -7,7 +7,12 @@ from pairsift.cli.options import read_config, read_nrc_config
 from pairsift.data_schemas.evaluation import EvaluateSettings, TrainCometSettings
 from pairsift.data_schemas.nrc import NrcSettings
 from pairsift.data_schemas.options import Settings
-from pairsift.data_schemas.settings import FilterSettings, SelectSettings, TrainSettings
+from pairsift.data_schemas.settings import (
+    ExplainSettings,
+    FilterSettings,
+    SelectSettings,
+    TrainSettings,
+)
 
 
 class Command(NamedTuple):
@@ -69,6 +74,13 @@ def _evaluate(settings: EvaluateSettings) -> None:
     show_evaluation(summary, settings.out)
 
 
+def _explain(settings: ExplainSettings) -> None:
+    from pairsift.cli.tables import show_explanation
+    from pairsift.pipelines.explain import run_explain
+
+    show_explanation(run_explain(settings))
+
+
 def _yisi(settings: NrcSettings) -> None:
     from pairsift.pipelines.nrc_yisi import run_nrc_yisi
 
@@ -79,15 +91,21 @@ GROUPS = {"train": "learn a model"}
 COMMANDS = {
     "filter": Command(
         "rank a noisy corpus",
-        "FILE [FILE] --langs SOURCE TARGET --out DIR",
+        "FILE... --langs SOURCE TARGET --out DIR",
         FilterSettings,
         _filter,
     ),
     "select": Command(
         "write training files from a finished run",
-        "RUN --to SOURCE TARGET",
+        "RUN --to FILE [FILE]",
         SelectSettings,
         _select,
+    ),
+    "explain": Command(
+        "show one pair's features, word alignment and verdict",
+        "SENTENCE SENTENCE --langs SOURCE TARGET",
+        ExplainSettings,
+        _explain,
     ),
     "evaluate": Command(
         "score MT systems and compare them",
@@ -100,7 +118,7 @@ COMMANDS = {
     ),
     "train filter": Command(
         "learn the filter's models from clean pairs",
-        "FILE [FILE] --langs SOURCE TARGET --out DIR",
+        "FILE... --langs SOURCE TARGET --out DIR",
         TrainSettings,
         _train_filter,
     ),

@@ -4,16 +4,13 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from pairsift.data_schemas.evaluation import FLAWS, Evaluation
-from pairsift.models.metrics.lexical import NAMES
+from pairsift.data_schemas.evaluation import FLAWS, Evaluation, digits_of
 from pairsift.models.metrics.significance import LEVEL
-from pairsift.models.metrics.suite import lower_is_better
 
 
 def show_evaluation(summary: Evaluation, out: str) -> None:
     metrics = list(summary.signatures)
-    sign = 1 if lower_is_better(metrics[0]) else -1
-    systems = sorted(summary.systems, key=lambda it: sign * summary.systems[it][metrics[0]])
+    systems = summary.best_first(metrics[0])
     _show(
         ["system", *metrics],
         [[it, *(_describe(summary, it, metric) for metric in metrics)] for it in systems],
@@ -35,13 +32,13 @@ def show_evaluation(summary: Evaluation, out: str) -> None:
         "",
         *summary.signatures.values(),
         *(f"Note: {it}" for it in summary.notes),
-        f"Results are in {out}",
+        f"Results are in {out}; see report.html",
         sep="\n",
     )
 
 
 def _describe(summary: Evaluation, system: str, metric: str) -> str:
-    (low, high), digits = summary.intervals[system][metric], 1 if metric in NAMES else 4
+    (low, high), digits = summary.intervals[system][metric], digits_of(metric)
     rank = 1 + sum(it.worse == system and it.p < LEVEL for it in summary.differences[metric])
     score, place = summary.systems[system][metric], f"[{rank}]"
     return f"{score:.{digits}f} ±{(high - low) / 2:.{digits}f} {place:>4}"

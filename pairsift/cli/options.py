@@ -13,6 +13,7 @@ from pairsift.errors import PairsiftError
 
 POSITIONAL: dict[str, Any] = {
     "inputs": {"nargs": "*", "metavar": "FILE"},
+    "pair": {"nargs": 2, "metavar": "SENTENCE"},
     "run": {"metavar": "RUN"},
 }
 

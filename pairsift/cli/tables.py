@@ -3,9 +3,11 @@
 import os
 
 from rich.console import Console
-from rich.table import Table
+from rich.table import Column, Table
+from rich.text import Text
 
 from pairsift.data_schemas.summary import Selection, Summary
+from pairsift.data_schemas.survey import Explanation
 
 
 def show_summary(summary: Summary, out: str) -> None:
@@ -13,7 +15,9 @@ def show_summary(summary: Summary, out: str) -> None:
     table.add_column("pairs", justify="right")
     table.add_column("share", justify="right")
     rejected = sorted(summary.rejected.items(), key=lambda item: -item[1])
-    counts = {"input": summary.input_pairs, "kept": summary.kept_pairs}
+    counts = {"input": summary.input_pairs}
+    counts |= {"repaired": summary.repaired} if summary.settings["repair"] else {}
+    counts["kept"] = summary.kept_pairs
     counts |= {
         f"  scored by the {tier} tier": count for tier, count in summary.tiers.items() if count
     }
@@ -22,7 +26,7 @@ def show_summary(summary: Summary, out: str) -> None:
     Console(highlight=False).print(table)
     print(
         f"Ranked {summary.kept_pairs:,} pairs ({summary.kept_words:,} {summary.count_side} words) "
-        f"in {summary.seconds['total']:,.1f} s. Results are in {out}"
+        f"in {summary.seconds['total']:,.1f} s. Results are in {out}; see report.html"
     )
     _show_notes(summary.notes)
     if summary.selection:
@@ -36,6 +40,26 @@ def show_selection(selection: Selection, folder: str = "") -> None:
     )
     print(f"Wrote {selection.pairs:,} pairs ({selection.words:,} words{lowest}) to {files}")
     _show_notes(selection.notes)
+
+
+def show_explanation(found: Explanation) -> None:
+    console = Console(highlight=False)
+    features = Table("feature", Column("value", justify="right"), box=None, pad_edge=False)
+    for name, value in found.features.items():
+        features.add_row(name, f"{value:.3f}")
+    console.print(features, "")
+    if found.alignment:
+        links = Table("source", "target", "similarity", box=None, pad_edge=False)
+        for i, j, strength in found.alignment.links:
+            words = found.alignment.source[i], found.alignment.target[j]
+            links.add_row(*map(Text, words), f"{strength:.2f}")
+        console.print("Word alignment", links, "")
+    if found.effects:
+        effects = sorted(found.effects.items(), key=lambda item: -abs(item[1]))[:6]
+        print("What weighed most, in log-odds:", ", ".join(f"{a} {b:+.1f}" for a, b in effects))
+    rated = "" if found.quality is None else f", with quality {found.quality:.3f}"
+    print(f"Verdict: {'kept' if found.reason == 'kept' else 'rejected as ' + found.reason}{rated}")
+    _show_notes(found.notes)
 
 
 def _show_notes(notes: list[str]) -> None:

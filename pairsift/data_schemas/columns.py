@@ -20,12 +20,14 @@ class Reason(IntEnum):
     empty = auto()
     too_few_columns = auto()
     too_many_columns = auto()
+    malformed = auto()
     no_letters = auto()
     copy = auto()
     too_long = auto()
     length_ratio = auto()
     wrong_script = auto()
     wrong_language = auto()
+    excluded = auto()
     duplicate = auto()
 
 

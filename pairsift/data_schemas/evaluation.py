@@ -6,7 +6,8 @@ from pydantic import BaseModel, BeforeValidator, Field, model_validator
 
 from pairsift.data_schemas.comet import CometSettings, FittingSettings, TauSettings
 from pairsift.data_schemas.options import LanguageCode, Location, Locations, Settings, option
-from pairsift.data_schemas.settings import EncoderSettings, RunSettings, SeedSettings
+from pairsift.data_schemas.running import RunSettings
+from pairsift.data_schemas.settings import EncoderSettings, SeedSettings
 
 FORMAT_VERSION = 1
 MAX_SYSTEMS = 300
@@ -25,6 +26,15 @@ MetricName = Literal[
     "comet-tau",
 ]
 FLAWS = ("empty", "copied", "wrong_language", "truncated")
+
+
+def lower_is_better(metric: str) -> bool:
+    return metric == "ter"
+
+
+def digits_of(metric: str) -> int:
+    """The decimals that are worth showing."""
+    return 1 if metric in ("bleu", "chrf", "ter") else 4
 
 
 def _split_commas(value: Any) -> Any:
@@ -142,6 +152,11 @@ class Evaluation(BaseModel):
     correlations: dict[str, dict[str, float | None]] = Field(
         default={}, exclude_if=lambda it: not it
     )
+    human: dict[str, float] = Field(default={}, exclude_if=lambda it: not it)
     notes: list[str] = []
     settings: dict[str, Any]
     seconds: dict[str, float]
+
+    def best_first(self, metric: str) -> list[str]:
+        sign = 1 if lower_is_better(metric) else -1
+        return sorted(self.systems, key=lambda system: sign * self.systems[system][metric])

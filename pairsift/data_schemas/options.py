@@ -33,12 +33,17 @@ def _parse_count(value: Any) -> Any:
     return Decimal(match[1].replace(",", "")) * MULTIPLIERS[match[2]]
 
 
+def _parse_share(value: Any) -> Any:
+    percent = isinstance(value, str) and re.fullmatch(r"(\d*\.?\d+) ?%", value.strip())
+    return Decimal(percent[1]) / 100 if percent else value
+
+
 def _path_text(value: Any) -> Any:
     return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
 def listed(value: Any) -> Any:
-    return [value] if isinstance(value, str | os.PathLike) else value
+    return [value] if isinstance(value, str | os.PathLike) or callable(value) else value
 
 
 def _language_code(value: str) -> str:
@@ -50,6 +55,7 @@ def _language_code(value: str) -> str:
 
 CountOrZero = Annotated[int, BeforeValidator(_parse_count), Field(ge=0, lt=2**62)]
 Count = Annotated[CountOrZero, Field(gt=0)]
+Share = Annotated[Decimal, BeforeValidator(_parse_share), Field(gt=0, le=1)]
 Location = Annotated[str, BeforeValidator(_path_text), Field(min_length=1)]
 Locations = Annotated[tuple[Location, ...], BeforeValidator(listed)]
 LanguageCode = Annotated[str, AfterValidator(_language_code)]
@@ -103,6 +109,11 @@ class Settings(BaseModel):
         return cls(**{name: getattr(settings, name) for name in cls.model_fields})
 
 
+def flag(name: str) -> str:
+    """An option as the user knows it."""
+    return "the input" if name == "inputs" else "--" + name.replace("_", "-")
+
+
 def _explain(error: ValidationError) -> str:
     problem = error.errors()[0]
     message = problem["msg"].removeprefix("Value error, ")
@@ -111,7 +122,10 @@ def _explain(error: ValidationError) -> str:
     name = str(problem["loc"][0])
     if problem["type"] == "extra_forbidden":
         return f"unknown option {name!r}"
-    flag = "the input" if name == "inputs" else "--" + name.replace("_", "-")
     if problem["type"] == "missing":
-        return f"{flag} is required" if len(problem["loc"]) == 1 else f"{flag} needs two values"
-    return f"{flag}: {message} (got {problem['input']!r})"
+        return (
+            f"{flag(name)} is required"
+            if len(problem["loc"]) == 1
+            else f"{flag(name)} needs two values"
+        )
+    return f"{flag(name)}: {message} (got {problem['input']!r})"

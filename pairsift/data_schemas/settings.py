@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, model_validator
 
 from pairsift.data_schemas.comet import CometSettings, RerankingSettings, TauSettings
 from pairsift.data_schemas.features import scorer_of
@@ -13,9 +13,12 @@ from pairsift.data_schemas.options import (
     Location,
     Locations,
     Settings,
+    Share,
     listed,
     option,
 )
+from pairsift.data_schemas.running import RunSettings
+from pairsift.data_schemas.scorers import OwnScorer
 
 MAX_LENGTH = 20_000  # characters on a side; matching takes the square of it in memory
 CONFLICTS = [
@@ -25,21 +28,6 @@ CONFLICTS = [
     ("rank_by", "labels"),
     ("rank_by", "features"),
 ]
-INPUT_OPTIONS = (
-    "inputs",
-    "clean",
-    "labels",
-    "vectors",
-    "dictionary",
-    "source",
-    "references",
-    "systems",
-    "table",
-    "human",
-    "source_parses",
-    "reference_parses",
-    "system_parses",
-)
 Side = Literal["source", "target"]
 Precision = Literal["auto", "float32", "bfloat16", "float16", "int8"]
 BudgetRule = Literal["exact", "wmt"]
@@ -52,7 +40,9 @@ class InputSettings(Settings):
     """Input"""
 
     inputs: Locations = option(
-        ..., "two aligned text files or one TSV, plain or compressed", min_length=1, max_length=2
+        ...,
+        "two aligned text files, or any tables, aligned pairs, folders and patterns",
+        min_length=1,
     )
     langs: tuple[LanguageCode, LanguageCode] = option(
         ..., "language codes, such as de en or deu_Latn eng_Latn", ("SOURCE", "TARGET")
@@ -63,9 +53,25 @@ class InputSettings(Settings):
     header: bool | None = option(
         None, "whether a table has a header (default: if a row names the text columns)"
     )
-    format: Literal["tsv"] | None = option(None, "a table's format, whatever its file's ending")
+    format: Literal["text", "tsv", "csv", "tmx", "jsonl", "parquet"] | None = option(
+        None, "the input's format, whatever its files' endings"
+    )
+    separator: str | None = option(
+        None,
+        "a table's separator, if not the one that is found",
+        "CHARACTER",
+        pattern=r'^[^\w"\n\r]$',
+    )
     check_langs: bool = option(True, "stop if the text contradicts --langs")
     encoding: str = option("utf-8", "the input's text encoding", "NAME")
+
+
+class PreparationSettings(Settings):
+    """Preparation"""
+
+    exclude: Locations = option((), "reject pairs that have a sentence of these test sets", "FILE")
+    repair: bool = option(False, "mend broken encodings, HTML entities and stray markup")
+    sample: Count | None = option(None, "a quick preview, of this many pairs", "N", le=100_000)
 
 
 class RuleSettings(Settings):
@@ -145,6 +151,9 @@ class LearningSettings(Settings):
     features: Annotated[tuple[str, ...], BeforeValidator(listed)] = option(
         (), "more columns for the combiner: features, or scores that came with the corpus", "COLUMN"
     )
+    scorers: Annotated[tuple[OwnScorer, ...], BeforeValidator(listed)] = option(
+        (), "more columns for the combiner, from functions of your own", "FILE.py:FUNCTION"
+    )
     learn_pairs: Count = option(200_000, "most pairs to learn from", "N", le=2_000_000)
     vectors: tuple[Location, Location] | None = option(
         None, "word2vec or fastText vectors to use in place of bivec's", ("SOURCE", "TARGET")
@@ -157,8 +166,8 @@ class LearningSettings(Settings):
 class RankingSettings(Settings):
     """Ranking"""
 
-    clean: Annotated[Locations, Field(max_length=2)] = option(
-        (), "learn from these clean pairs, one TSV or two files, and not from the corpus", "FILE"
+    clean: Locations = option(
+        (), "learn from these clean pairs, in any input format, and not from the corpus", "FILE"
     )
     model: Location | None = option(None, "use a model that was learned before", "DIR")
     encoder_budget: CountOrZero | None = option(
@@ -185,24 +194,12 @@ class SeedSettings(Settings):
     seed: int = option(0, "the seed of every sample and of dropout", "N", ge=0, lt=2**32)
 
 
-class RunSettings(Settings):
-    """Run"""
-
-    out: Location = option(..., "the folder for the results", "DIR")
-    runner: Literal["local"] = option("local", "where the pipeline runs")
-    workers: int | None = option(None, "worker threads (default: one a core)", "N", gt=0, le=1024)
-    beam_args: tuple[str, ...] = ()
-
-    def input_files(self) -> list[str]:
-        found = (getattr(self, name, None) or () for name in INPUT_OPTIONS)
-        return [path for value in found for path in listed(value)]
-
-
 class TrainSettings(
     SeedSettings,
     EncoderSettings,
     DuplicateSettings,
     RuleSettings,
+    PreparationSettings,
     LearningSettings,
     RunSettings,
     InputSettings,
@@ -211,7 +208,13 @@ class TrainSettings(
     def _check_dictionary(self) -> Self:
         if self.dictionary and not self.vectors:
             raise ValueError("--dictionary maps --vectors, which are not given")
+        if len(set(self.scorer_names)) < len(self.scorers):
+            raise ValueError("two of the --scorers have the same name")
         return self
+
+    @property
+    def scorer_names(self) -> tuple[str, ...]:
+        return tuple(it.__name__.lower() for it in self.scorers)
 
 
 class FilterSettings(
@@ -244,17 +247,38 @@ class SelectionSettings(Settings):
     """Selection"""
 
     run: Location = option(..., "the folder of a finished filter run")
-    to: tuple[Location, Location] = option(
-        ..., "the files to write, compressed if their ending says so", ("SOURCE", "TARGET")
+    to: Locations = option(
+        ...,
+        "two aligned files, or one .tsv, .tmx, .jsonl or .parquet, perhaps compressed",
+        "FILE",
+        min_length=1,
+        max_length=2,
     )
+    order: Literal["rank", "input", "shuffle"] | None = option(
+        None, "of the pairs written (default: rank, or input under the wmt rule)"
+    )
+    share: Share | None = option(None, "keep this share of the ranked pairs", "25%")
     pairs: Count | None = option(None, "keep at most this many pairs", "N")
     min_score: float | None = option(None, "keep pairs that score at least this", "X")
 
 
-class SelectSettings(BudgetSettings, SelectionSettings):
+class SelectSettings(SeedSettings, BudgetSettings, SelectionSettings):
     @model_validator(mode="after")
     def _check_rule(self) -> Self:
-        others = self.pairs or self.min_score is not None
+        others = self.pairs or self.share or self.min_score is not None
         if self.budget_rule == "wmt" and (others or not self.words):
             raise ValueError("--budget-rule wmt takes --words and no other limit")
         return self
+
+
+class PairSettings(Settings):
+    """Input"""
+
+    pair: tuple[str, str] = option(..., "the source sentence and the target sentence")
+    langs: tuple[LanguageCode, LanguageCode] = option(..., "language codes", ("SOURCE", "TARGET"))
+    model: Location | None = option(None, "a trained model, or a run's model/ folder", "DIR")
+    preset: Literal["fast", "best"] = option("best", "fast leaves out the encoder")
+
+
+class ExplainSettings(EncoderSettings, RuleSettings, PairSettings):
+    pass

@@ -1,59 +1,66 @@
-"""A corpus in any input format, as a stream of shards."""
+"""A corpus in any input format, as tables of `source`, `target`, `reason` and its other columns."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from pairsift.data_schemas.columns import SIDES
-from pairsift.data_schemas.settings import InputSettings
-from pairsift.errors import PairsiftError
 from pairsift.formats import storage
-from pairsift.formats.aligned import read_aligned
-from pairsift.formats.lines import LineReader, check_encoding
-from pairsift.formats.tsv import read_tsv
+from pairsift.formats.aligned import join_sides, read_side
+from pairsift.formats.delimited import is_quoted, read_delimited
+from pairsift.formats.endings import COMPRESSIONS
+from pairsift.formats.jsonl import read_jsonl
+from pairsift.formats.lines import is_utf8
+from pairsift.formats.parquet import read_parquet, split_parquet
+from pairsift.formats.part import Part
+from pairsift.formats.sources import Source
+from pairsift.formats.tmx import read_tmx
 
 SHARD_ROWS = 50_000
-SHARD_BYTES = 32 << 20
+SHARD_BYTES = RANGE_BYTES = 32 << 20
 EXTRA_ALLOWANCE = 8  # the other columns may hold this many times as much
-OTHER_FORMATS = re.compile(r"\.(csv|tmx|jsonl?|parquet|xlsx?|zip|tar|tgz)(\.(gz|bz2|xz|zst))?$")
+COMPRESSED = re.compile(rb"\x1f\x8b|BZh\d|\xfd7zXZ|\x28\xb5\x2f\xfd")
+READERS: dict[str, Callable[[Part], Iterator[pa.Table]]] = {
+    "text": read_side,
+    "tsv": read_delimited,
+    "csv": read_delimited,
+    "tmx": read_tmx,
+    "jsonl": read_jsonl,
+    "parquet": read_parquet,
+}
 
 
-def check_inputs(settings: InputSettings) -> None:
-    """Refuse what can be refused without reading."""
-    for path in settings.inputs:
-        if (other := OTHER_FORMATS.search(path.lower())) and not settings.format:
-            raise PairsiftError(
-                f"{path}: .{other[1]} files are not read; give two aligned text files or one TSV "
-                "(with --format tsv if this is one)"
-            )
-    if len(settings.inputs) == 2:
-        if settings.columns or settings.format or settings.header:
-            raise PairsiftError("--columns, --header and --format are for one table, not two files")
-        if len({storage.absolute(path) for path in settings.inputs}) == 1:
-            raise PairsiftError(f"{settings.inputs[0]} is given as both source and target")
-    check_encoding(settings.encoding)
+def files_of(source: Source) -> list[Part]:
+    return [Part(source.settings, source.format, n) for n in range(len(source.settings.inputs))]
 
 
-def read_shards(
-    settings: InputSettings, rows: int = SHARD_ROWS, size: int = SHARD_BYTES
-) -> Iterator[tuple[pa.Table, float]]:
-    """Each shard, with the share of the input read so far (0 where that cannot be known).
+def read_part(part: Part) -> Iterator[pa.Table]:
+    return READERS[part.format](part)
 
-    A shard has `id`, `source`, `target`, `reason` and the input's other columns. Every record
-    of the input is a row of one shard.
-    """
-    readers = [LineReader(path, settings.encoding) for path in settings.inputs]
-    tables = read_aligned(*readers) if len(readers) == 2 else read_tsv(readers[0], settings)
-    count = 0
-    for shard in regroup(tables, rows, size):
-        ids = np.arange(count, count + len(shard))
-        count += len(shard)
-        yield shard.add_column(0, "id", [ids]).combine_chunks(), readers[0].share_read
-    if not count:
-        raise PairsiftError(f"{settings.inputs[0]} holds no records")
+
+def read_source(source: Source) -> Iterator[pa.Table]:
+    """Every record, in one stream."""
+    files = [read_part(part) for part in files_of(source)]
+    return files[0] if len(files) == 1 else join_sides(files, source.settings.inputs)
+
+
+def split(file: Part, size: int) -> list[Part]:
+    """Ranges of about `size` bytes, if the file's records can be found from the middle of it."""
+    if storage.is_stream(file.path) or (total := storage.size(file.path)) <= size:
+        return [file]
+    if file.format == "parquet":
+        return [replace(file, span=span) for span in split_parquet(file.path, size)] or [file]
+    with storage.open_bytes(file.path) as raw:
+        packed = COMPRESSED.match(raw.read(8)) or file.path.endswith(COMPRESSIONS)
+    if packed or file.format in ("csv", "tmx") or not is_utf8(file.settings.encoding):
+        return [file]
+    if file.format == "tsv" and is_quoted(file.head()):
+        return [file]
+    return [replace(file, span=(at, min(at + size, total))) for at in range(0, total, size)]
 
 
 def _bytes(table: pa.Table, columns: Iterable[str]) -> np.ndarray:
@@ -68,15 +75,16 @@ def regroup(
     held: list[pa.Table] = []
     free_rows, free_bytes = rows, size
     for table in tables:
-        extras = [it.name for it in table.schema if it.type == pa.string() and it.name not in text]
-        ends = np.cumsum(np.maximum(_bytes(table, text), _bytes(table, extras) // EXTRA_ALLOWANCE))
+        own = [name for name in text if name in table.column_names]
+        extras = [it.name for it in table.schema if it.type == pa.string() and it.name not in own]
+        ends = np.cumsum(np.maximum(_bytes(table, own), _bytes(table, extras) // EXTRA_ALLOWANCE))
         while len(table):
             taken = min(len(table), free_rows, int(np.searchsorted(ends, free_bytes)) + 1)
             held.append(table[:taken])
             free_rows, free_bytes = free_rows - taken, free_bytes - int(ends[taken - 1])
             table, ends = table[taken:], ends[taken:] - ends[taken - 1]
             if free_rows <= 0 or free_bytes <= 0:
-                yield pa.concat_tables(held)
+                yield pa.concat_tables(held, promote_options="default")
                 held, free_rows, free_bytes = [], rows, size
     if held:
-        yield pa.concat_tables(held)
+        yield pa.concat_tables(held, promote_options="default")

@@ -9,11 +9,12 @@ import pyarrow.compute as pc
 from pairsift.data_schemas.columns import EXTRA_PREFIX
 from pairsift.data_schemas.settings import InputSettings
 from pairsift.errors import PairsiftError
-from pairsift.formats.corpus import check_inputs, read_shards
+from pairsift.formats.corpus import read_source, regroup
+from pairsift.formats.sources import find_sources
 
 MAX_LABELS = 100_000
 MISSING = pa.array(["", "na", "n/a", "nan", "null", "none", "-"])
-NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d{1,2})?$"
+NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d{1,2}|e-\d{3})?$"
 # ParaCrawl's letters: valid, free; misaligned, wrong language; and three that say neither.
 LABELS = {
     **dict.fromkeys(["1", "1.0", "true", "yes", "good", "v", "f"], 1.0),
@@ -42,6 +43,8 @@ def require_extra(name: str, columns: Iterable[str], option: str) -> str:
 
 def as_numbers(cells: pa.ChunkedArray, name: str) -> np.ndarray:
     """NaN for an empty cell. A comma is a decimal mark."""
+    if pa.types.is_floating(cells.type):
+        return cells.to_numpy()
     text = pc.replace_substring(
         pc.utf8_lower(pc.utf8_trim(cells.fill_null(""), ' \xa0"')), ",", "."
     )
@@ -56,9 +59,10 @@ def as_numbers(cells: pa.ChunkedArray, name: str) -> np.ndarray:
 
 def read_labels(path: str, langs: tuple[str, str], encoding: str) -> tuple[pa.Table, np.ndarray]:
     """The judged pairs of a table with a `label` column, and 1 or 0 for each."""
-    settings = InputSettings(inputs=(path,), langs=langs, encoding=encoding)
-    check_inputs(settings)
-    table, _ = next(read_shards(settings, MAX_LABELS + 1, 2**31))
+    sources = find_sources(InputSettings(inputs=(path,), langs=langs, encoding=encoding))
+    tables = (table for source in sources for table in read_source(source))
+    if (table := next(regroup(tables, MAX_LABELS + 1, 2**31), None)) is None:
+        raise PairsiftError(f"{path} holds no records")
     if len(table) > MAX_LABELS:
         raise PairsiftError(f"{path} has more than {MAX_LABELS:,} pairs; use a sample")
     table = table.filter(pc.equal(table["reason"], 0))

@@ -2,20 +2,23 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 from pairsift.data_schemas.language import find_language, names_of, parse_language
 from pairsift.data_schemas.settings import InputSettings
 from pairsift.errors import PairsiftError
 
-MAX_COLUMNS = 1000
+MAX_COLUMNS = SAMPLE_ROWS = 1000
+TRANSLATION = "translation"  # Hugging Face's field, which maps each language to its text
 SOURCE_NAMES = {"source", "src", "source_text", "src_text", "source_sentence"}
 TARGET_NAMES = {"target", "tgt", "trg", "target_text", "tgt_text", "target_sentence"}
 TEXT_AFFIX = re.compile(r"^(text|sentence)[_.-]|[_.-](text|sentence)$")
 NOT_TEXT = re.compile(r"(https?|ftp)://\S+|www\.\S+|[-+]?[\d.,]+(e[-+]?\d+)?", re.IGNORECASE)
 
 Row = Sequence[str]
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -24,8 +27,42 @@ class Layout:
     names: tuple[str, ...]  # one for each column
     text: tuple[int, int]  # the source's and the target's column, from 0
 
+    def extras(self) -> list[tuple[int, str]]:
+        return [it for it in enumerate(unique_names(self.names)) if it[0] not in self.text]
 
-def find_layout(rows: Sequence[Row], settings: InputSettings) -> Layout:
+
+def unique_names(names: Iterable[str]) -> list[str]:
+    """A name that is taken gets its column's number."""
+    found: dict[str, None] = {}
+    for number, name in enumerate(names, 1):
+        while name in found:
+            name += f"_{number}"
+        found[name] = None
+    return list(found)
+
+
+def lift(translations: dict[str, T], others: dict[str, T]) -> dict[str, T]:
+    """One record of both. `id` is Indonesian too, so the languages keep their names."""
+    values = [*translations.values(), *others.values()]
+    return dict(zip(unique_names([*translations, *others]), values, strict=True))
+
+
+def find_text_fields(
+    names: Row, rows: Sequence[Row], settings: InputSettings, by_language: bool
+) -> tuple[int, int]:
+    """For a format whose records name their fields."""
+    listed = ", ".join(repr(name[:30]) for name in names[:20])
+    if sum(bool(name.strip()) for name in names) < 2 or (
+        by_language and not (settings.columns or _named_columns(names, settings))
+    ):
+        raise PairsiftError(
+            f"{settings.inputs[0]} has no fields for {' and '.join(settings.langs)}; "
+            f"it has {listed}"
+        )
+    return find_layout([names, *rows], settings.model_copy(update={"header": True})).text
+
+
+def find_layout(rows: Sequence[Row], settings: InputSettings, separator: str = "\t") -> Layout:
     """From the first rows of a table."""
     path = settings.inputs[0]
     filled = [row for row in rows if any(cell.strip() for cell in row)]
@@ -49,10 +86,14 @@ def find_layout(rows: Sequence[Row], settings: InputSettings) -> Layout:
     records = filled[filled.index(rows[first]) + 1 :] if skip else filled
     if len(names) < 2 or (len(records) > 9 and _usual_width(records) < 2):
         raise PairsiftError(
-            f"{path} has no tabs between its columns. Save it as tab-separated text; "
-            "or, if it holds one language, name the other language's file too."
+            f"{path} has no tabs between its columns. If it is a CSV, give --format csv; "
+            "if it holds one language, name the other language's file too."
+            if separator == "\t"
+            else f"{separator!r} does not divide {path} into columns; name its --separator"
         )
     names = [name or f"column_{number}" for number, name in enumerate(names, 1)]
+    if separator != "\t" and 2 * sum(len(row) != len(names) for row in records) > len(records) + 1:
+        raise PairsiftError(f"{separator!r} divides {path} unevenly; name its --separator")
     source, target = named or (0, 1)
     if settings.columns:
         source, target = (_column_number(column, names, path) for column in settings.columns)
@@ -128,11 +169,12 @@ def _column_number(column: str, names: Row, path: str) -> int:
 
 def _check_text(layout: Layout, records: Sequence[Row], path: str) -> None:
     whole = [row for row in records if len(row) > max(layout.text)]
-    for column in layout.text if len(layout.names) > 2 else ():
+    for column in layout.text if len(layout.names) > 2 or len(whole) > 9 else ():
         if sum(bool(NOT_TEXT.fullmatch(row[column].strip())) for row in whole) > 0.9 * len(whole):
             cells = list(zip(layout.names, whole[0], strict=False))[:20]
             shown = (f"  {n} {name}: {cell[:60]!r}" for n, (name, cell) in enumerate(cells, 1))
             raise PairsiftError(
                 f"column {column + 1} of {path} holds URLs or numbers, not sentences. "
-                "Choose the text columns with --columns:\n" + "\n".join(shown)
+                "Choose the text columns with --columns, or for this file alone, by adding "
+                "them to its name as in crawl.tsv#3,4:\n" + "\n".join(shown)
             )

@@ -11,8 +11,8 @@ from pairsift.formats import storage
 
 T = TypeVar("T", bound=BaseModel)
 
-SUMMARY, WORK, MODEL = "summary.json", "work", "model"
-RESULTS = ("ranked", "rejected", "scores.txt", MODEL)
+SUMMARY, WORK, MODEL, REPORT = "summary.json", "work", "model", "report.html"
+RESULTS = ("ranked", "rejected", "scores.txt", MODEL, REPORT)
 OWN_NAMES = (SUMMARY, WORK, *RESULTS)
 
 

@@ -50,6 +50,13 @@ def absolute(path: str) -> str:
     return os.path.abspath(path) if os.path.exists(path) and not os.path.exists(real) else real
 
 
+def from_root(path: str) -> str:
+    """Absolute, with the file's own name even if it is a link."""
+    folder, name = os.path.split(os.path.expanduser(path).rstrip("/") or "/")
+    own = is_local(path) and name not in (".", "..") and not folder.startswith("/dev")
+    return os.path.join(os.path.realpath(folder), name) if own else absolute(path)
+
+
 def is_within(path: str, folder: str) -> bool:
     """Both are absolute."""
     return f"{path}/".startswith(f"{folder.rstrip('/')}/")
@@ -73,12 +80,26 @@ def size(path: str) -> int:
         return store.get_filesystem(path).size(path)
 
 
-def stamp(path: str) -> tuple[int, float]:
-    """The size and the time of the last change."""
-    if is_local(path):
-        return size(path), os.path.getmtime(path)
+def changed(path: str) -> float:
+    """When a file on an object store was last written, by the store's clock."""
     with _remote(path) as store:
-        return size(path), store.last_updated(path)
+        return store.last_updated(path)
+
+
+def is_stream(path: str) -> bool:
+    """Whether it can be read only once, as a pipe can."""
+    return is_local(path) and not os.path.isfile(path)
+
+
+def stamp(path: str) -> object:
+    """Changes whenever the content does. Unlike the time of modification, ctime cannot be set."""
+    if is_stream(path):
+        return uuid.uuid4().hex
+    if is_local(path):
+        found = os.stat(path)
+        return found.st_size, found.st_ino, found.st_mtime_ns, found.st_ctime_ns
+    with _remote(path) as store:
+        return store.checksum(path)
 
 
 def open_bytes(path: str) -> BinaryIO:

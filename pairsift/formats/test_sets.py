@@ -1,7 +1,6 @@
 """A test set with its systems' outputs, as shards with a row for each system and segment."""
 
 import json
-import os
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -17,18 +16,17 @@ from pairsift.data_schemas.settings import MAX_LENGTH
 from pairsift.errors import PairsiftError
 from pairsift.formats.aligned import zip_lines
 from pairsift.formats.corpus import SHARD_ROWS, regroup
+from pairsift.formats.endings import bare_name
 from pairsift.formats.lines import LineReader
 from pairsift.formats.named_table import read_named
 from pairsift.formats.parses import parses_for
 
 
 def system_name(path: str) -> str:
-    return re.sub(r"(?i)(\.txt)?(\.(gz|bz2|xz|zst))?$", "", os.path.basename(path), count=1)
+    return re.sub(r"(?i)\.txt$", "", bare_name(path))
 
 
-def read_test_set(
-    settings: TestSetSettings, rows: int = SHARD_ROWS
-) -> Iterator[tuple[pa.Table, float]]:
+def read_test_set(settings: TestSetSettings, rows: int = SHARD_ROWS) -> Iterator[pa.Table]:
     """Shards of `system`, `segment` (from 1), `hypothesis`, and any `source` and references."""
     tables = (
         _read_table(settings.table, settings.encoding) if settings.table else _read_files(settings)
@@ -36,7 +34,7 @@ def read_test_set(
     found = False
     for shard in regroup(tables, rows, text=("hypothesis",)):
         found = True
-        yield shard.combine_chunks(), 0.0
+        yield shard
     if not found:
         raise PairsiftError(f"{settings.table or settings.systems[0]} holds no segments")
 
@@ -70,7 +68,7 @@ def _read_files(settings: TestSetSettings) -> Iterator[pa.Table]:
         if parsed
     }
     readers = [LineReader(path, settings.encoding, strict=True) for path in paths]
-    for block in zip_lines(readers, most=max(1, SHARD_ROWS // len(names))):
+    for block in zip_lines(readers, paths, most=max(1, SHARD_ROWS // len(names))):
         size = len(block[0].text)
         for path, lines in zip(paths, block, strict=True):
             _check_lengths(lines.text, path, count)

@@ -47,6 +47,14 @@ class Combiner(BaseModel):
     def quality(self, columns: Features) -> np.ndarray:
         return 0.5 + 0.5 * np.tanh(self.log_odds(columns) / 2)
 
+    def effects(self, pair: Features) -> dict[str, float]:
+        """What each signal adds to one pair's log-odds, over what a middling value would."""
+        return {
+            signal: float(np.interp(values[0], it.knots, it.values) - np.median(it.values))
+            for signal, it in self.curves.items()
+            if (values := read_signal(signal, pair)) is not None and np.isfinite(values[0])
+        }
+
     def with_signals(self, signals: Iterable[str], sample: Features, weight: float) -> "Combiner":
         """Add the signals that it lacks, each worth from `-weight` to `weight` by its rank."""
         curves = dict(self.curves)

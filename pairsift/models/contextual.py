@@ -9,8 +9,11 @@ import torch
 from torch.nn import functional
 
 from pairsift.data_schemas.features import FEATURES
+from pairsift.data_schemas.survey import Alignment
 from pairsift.models import matching, yisi
+from pairsift.models.alignment import link_words
 from pairsift.models.encoder.encoder import Encoder, Encoding
+from pairsift.models.encoder.tokenizer import Subwords
 from pairsift.models.lots import (
     cut_between_groups,
     cut_by_budget,
@@ -49,8 +52,9 @@ class SideStatistics(NamedTuple):
     centre: Centre
 
 
-def count_tokens(encoder: Encoder, ids: Bags) -> np.ndarray:
-    return yisi.document_frequencies(ids.items, ids.offsets, encoder.subwords.size)
+def count_tokens(subwords: Subwords, sentences: Sequence[str]) -> np.ndarray:
+    ids = subwords(sentences)
+    return yisi.document_frequencies(ids.items, ids.offsets, subwords.size)
 
 
 @dataclass(frozen=True)
@@ -72,7 +76,7 @@ class ContextualScorer:
         sample = np.argsort(seeded_uniform(np.arange(len(sources)), seed))[:MEAN_SAMPLE]
         source, target = (
             SideStatistics(
-                yisi.idf(count_tokens(encoder, encoder.subwords(side)), len(side)),
+                yisi.idf(count_tokens(encoder.subwords, side), len(side)),
                 Centre.measure(encoder, [side[row] for row in sample]),
             )
             for side in (sources, targets)
@@ -108,6 +112,16 @@ class ContextualScorer:
 
         batcher.shrinking(score_the_rest)
         return columns | {"long_sides": (sizes > self.encoder.subwords.window).sum(0, np.int8)}
+
+    def align(self, source: str, target: str) -> Alignment:
+        """Two words are as alike as their most alike subwords."""
+        ids, sides = self.encoder.subwords([source, target]), np.arange(2)[:, None]
+        found = self._similarities(self.encoder.encode_ids(ids).tokens, ids, *sides)
+        similarity = next(found, (0, np.zeros(ids.sizes, np.float32)))[1]
+        words = [self.encoder.subwords.split_words(it) for it in (source, target)]
+        for axis, (_, starts) in enumerate(words):
+            similarity = np.maximum.reduceat(similarity, np.array(starts, int), axis)
+        return link_words(words[0][0], words[1][0], similarity, MATCH_THRESHOLD)
 
     def _score_chunk(self, ids: Bags, left: np.ndarray, right: np.ndarray) -> Columns:
         """Pair n is sentence `left[n]` with sentence `right[n]`."""

@@ -23,7 +23,7 @@ def check_languages(sample: Pairs) -> None:
         a, b = source.language.code, target.language.code
         raise PairsiftError(
             f"--langs looks swapped: the source side reads as {b} and the target side as {a}. "
-            f"Give --langs {b} {a}, or swap the files or columns. {OVERRIDE}"
+            f"Give --langs {b} {a}, or swap the files or columns, as in crawl.tsv#2,1. {OVERRIDE}"
         )
     for name, side in zip(SIDES, sample.sides, strict=True):
         long = side.profile.letters >= LONG_ENOUGH

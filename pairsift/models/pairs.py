@@ -91,10 +91,16 @@ class Pairs:
 
     @classmethod
     def from_lists(
-        cls, sources: Sequence[str], targets: Sequence[str], langs: Sequence[str]
+        cls,
+        sources: Sequence[str],
+        targets: Sequence[str],
+        langs: Sequence[str],
+        identifier: Identifier | None = None,
     ) -> "Pairs":
         source, target = map(parse_language, langs)
-        return cls.of(pa.table([as_array(sources), as_array(targets)], SIDES), (source, target))
+        return cls.of(
+            pa.table([as_array(sources), as_array(targets)], SIDES), (source, target), identifier
+        )
 
     def __len__(self) -> int:
         return len(self.source.sentences)

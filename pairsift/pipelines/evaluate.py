@@ -4,26 +4,29 @@ import time
 from collections.abc import Iterator
 from functools import partial
 
-from pairsift.data_schemas.evaluation import EvaluateSettings, Evaluation
+from pairsift.data_schemas.evaluation import EvaluateSettings, Evaluation, lower_is_better
 from pairsift.errors import about
 from pairsift.formats import storage
 from pairsift.formats.human import read_human
 from pairsift.formats.lines import check_encoding
+from pairsift.formats.results import REPORT
 from pairsift.formats.test_sets import read_test_set, system_name
 from pairsift.formats.wmt_scores import write_wmt_scores
 from pairsift.models.metrics.segments import reference_names
-from pairsift.models.metrics.suite import lower_is_better
+from pairsift.pipelines.contrasts import find_contrasts
 from pairsift.pipelines.folders import EvaluationFolder
-from pairsift.pipelines.job import ingest, run_stages, with_absolute_paths
+from pairsift.pipelines.job import jobs_in
+from pairsift.pipelines.paths import with_absolute_paths
 from pairsift.pipelines.verdicts import compare_systems, correlate, match_human
-from pairsift.transforms.ingest import Ingest
+from pairsift.report.evaluation_page import evaluation_page
+from pairsift.runners.progress import Listener
+from pairsift.transforms.ingest import IngestStream
 from pairsift.transforms.metrics import (
     AddUpSystems,
     CountTokens,
     ScoreSegments,
     read_segment_scores,
 )
-from pairsift.transforms.progress import Listener, watching
 from pairsift.transforms.shard import Corpus
 from pairsift.transforms.stage import Stage
 from pairsift.transforms.suite_store import SuiteSpec, load_suite, resolve_suite
@@ -47,12 +50,11 @@ def run_evaluate(
     settings = with_absolute_paths(settings)
     check_encoding(settings.encoding)
     folder = EvaluationFolder(settings.out)
-    folder.check_free(settings.input_files())
     with about("--human"):
         human = read_human(settings.human, settings.encoding) if settings.human else None
-    with folder.claimed(), watching(folder.work, listener):
-        corpus = ingest(
-            settings, Ingest(partial(read_test_set, settings), settings.langs, folder.work)
+    with jobs_in(folder, settings, listener) as jobs:
+        corpus = jobs.ingest(
+            IngestStream(partial(read_test_set, settings), settings.langs, folder.work)
         )
         if human is not None:
             with about("--human"):
@@ -60,7 +62,7 @@ def run_evaluate(
         spec = resolve_suite(settings, corpus.columns)
         suite, references = load_suite(spec), len(reference_names(corpus.columns))
         signatures = {name: suite.signature(name, references) for name in spec.names}
-        corpus = run_stages(settings, corpus, list(evaluation_stages(spec, settings)))
+        corpus = jobs.run(corpus, list(evaluation_stages(spec, settings)))
         summary = compare_systems(corpus, suite, signatures, settings)
         summary.notes += spec.comet.notes() if spec.comet else []
         if human is not None:
@@ -69,6 +71,8 @@ def run_evaluate(
         if settings.wmt:
             _write_wmt(storage.join(folder.staged, "wmt"), corpus, summary, settings.wmt, names)
         summary.seconds["total"] = round(time.time() - start, 3)
+        page = evaluation_page(summary, find_contrasts(corpus, summary))
+        storage.write_bytes(storage.join(folder.staged, REPORT), page)
         folder.publish(corpus, [AddUpSystems.name], summary)
     return summary
 

@@ -2,11 +2,10 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import ClassVar
 
-from filelock import FileLock, Timeout
 from pydantic import BaseModel
 
 from pairsift.data_schemas import evaluation
@@ -15,8 +14,10 @@ from pairsift.data_schemas.evaluation import Evaluation
 from pairsift.data_schemas.summary import Summary
 from pairsift.errors import PairsiftError
 from pairsift.formats import model_files, storage
+from pairsift.formats.lock import LOCK, locked
 from pairsift.formats.model_files import Manifest, read_manifest
 from pairsift.formats.results import (
+    REPORT,
     RESULTS,
     SUMMARY,
     WORK,
@@ -24,12 +25,12 @@ from pairsift.formats.results import (
     read_versioned,
     write_summary,
 )
-from pairsift.transforms.ingest import MANIFEST, SHARDS
+from pairsift.transforms.ingest import ORIGINS, SHARDS
 from pairsift.transforms.model_store import copy_model
 from pairsift.transforms.shard import Corpus
 from pairsift.transforms.stage import DONE, OUTPUT
 
-LOCK, CLEAN_WORK = "lock", "clean"  # in the work folder
+CLEAN_WORK = "clean"  # in the work folder
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,10 @@ class OutputFolder:
         if os.path.isfile(self.path):
             raise PairsiftError(f"--out: {self.path} is a file, not a folder")
         for path in inputs:
+            if storage.is_within(self.path, storage.absolute(path)):
+                raise PairsiftError(
+                    f"--out: {self.path} is in the input {path}; name another folder"
+                )
             if storage.is_within(storage.absolute(path), self.path):
                 raise PairsiftError(
                     f"--out: {self.path} holds the input {path}; name another folder"
@@ -73,12 +78,8 @@ class OutputFolder:
     def claimed(self) -> Iterator[None]:
         """Hold the folder against other runs."""
         storage.create_empty(self.marker)
-        lock = storage.join(self.work, LOCK)
-        try:
-            with FileLock(lock, blocking=False) if storage.is_local(lock) else nullcontext():
-                yield
-        except Timeout:
-            raise PairsiftError(f"another pairsift run is using {self.path}") from None
+        with locked(self.work):
+            yield
 
 
 class ModelFolder(OutputFolder):
@@ -138,7 +139,13 @@ class ResultFolder(OutputFolder):
         for folder in (self.staged, *(corpus.path(OUTPUT, step=step) for step in steps)):
             _move_files(folder, self.path)
         # What stays lets a changed setting skip the stages before it.
-        keep = {os.path.basename(self.marker), LOCK, MANIFEST, *keep}
+        keep = {
+            os.path.basename(self.marker),
+            LOCK,
+            corpus.manifest,
+            corpus.manifest + ORIGINS,
+            *keep,
+        }
         keep |= {step.folder for step in corpus.steps if step.name not in steps}
         _clear(self.work, keep | {shard.text_file for shard in corpus.every_shard()})
         write_summary(self.path, summary)
@@ -149,6 +156,14 @@ class RunFolder(ResultFolder):
 
     def finished(self) -> Summary | None:
         return read_summary(self.path) if storage.exists(storage.join(self.path, SUMMARY)) else None
+
+    def check_preview(self) -> None:
+        """A preview must not take the place of a whole run, finished or not."""
+        earlier, shards = self.finished(), storage.list_files(storage.join(self.work, SHARDS))
+        if not earlier.settings.get("sample") if earlier else len(shards) > 2:
+            raise PairsiftError(
+                f"--out: {self.path} holds a whole run; preview into another folder"
+            )
 
     def publish(self, corpus: Corpus, steps: Sequence[str], summary: Summary) -> None:
         earlier, settings = self.finished(), summary.settings
@@ -174,7 +189,7 @@ class EvaluationFolder(ResultFolder):
         )
 
     def publish(self, corpus: Corpus, steps: Sequence[str], summary: Evaluation) -> None:
-        self._replace(corpus, steps, ("segments", "wmt"), summary)
+        self._replace(corpus, steps, ("segments", "wmt", REPORT), summary)
 
 
 def _move_files(source: str, destination: str, last: str = "") -> None:
@@ -190,7 +205,8 @@ def _clear(work: str, keep: set[str]) -> None:
         item = name if name.startswith(f"{SHARDS}/") else name.partition("/")[0]
         if item not in keep:
             stale.add(item)
-            if name.endswith(f"/{DONE}"):  # first, or a half-removed step would pass as done
+            # These go first, or what is half removed would pass as whole.
+            if name.endswith(f"/{DONE}") or os.path.basename(name).startswith("input-"):
                 storage.remove(storage.join(work, name))
         elif name.endswith(storage.TEMPORARY):
             stale.add(name)

@@ -1,50 +1,75 @@
 """Run stages over an input: one Beam job to cut it into shards, and one for all the rest."""
 
 import os
-from collections.abc import Sequence
-from typing import TypeVar
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
 
-from pairsift.data_schemas.settings import INPUT_OPTIONS, RunSettings
+import apache_beam as beam
+
+from pairsift.data_schemas.options import flag
+from pairsift.data_schemas.running import RunSettings
 from pairsift.errors import PairsiftError
 from pairsift.formats import storage
-from pairsift.runners.local import local_pipeline
-from pairsift.transforms.ingest import Ingest, ReadShards, SaveCorpus, open_corpus
+from pairsift.models.machine import workers_are
+from pairsift.pipelines.folders import OutputFolder
+from pairsift.pipelines.paths import every_path, workers_local_paths
+from pairsift.runners.choice import choose_runner
+from pairsift.runners.progress import Listener, watching
+from pairsift.runners.runner import Runner
+from pairsift.transforms.ingest import Ingestion, ReadShards, SaveCorpus, open_corpus
 from pairsift.transforms.shard import Corpus
-from pairsift.transforms.stage import Stage
-
-S = TypeVar("S", bound=RunSettings)
+from pairsift.transforms.stage import Stage, fresh_key
 
 
-def with_absolute_paths(settings: S) -> S:
-    """Raises if an input file is missing."""
-    for path in settings.input_files():
-        if not storage.exists(storage.absolute(path)) or (
-            os.path.isdir(path) and path != getattr(settings, "table", None)
-        ):
-            raise PairsiftError(f"{path} is not a file")
-    changes: dict[str, object] = {}
-    for name in (*INPUT_OPTIONS, "model", "out"):
-        # A system is known by its file's name, so a link to one is left as it is.
-        if (value := getattr(settings, name, None)) and name != "systems":
-            several = isinstance(value, tuple)
-            changes[name] = (
-                tuple(map(storage.absolute, value)) if several else storage.absolute(value)
-            )
-    return settings.model_copy(update=changes)
+@dataclass(frozen=True)
+class Jobs:
+    runner: Runner
 
+    def ingest(self, reading: Ingestion) -> Corpus:
+        if not storage.exists(storage.join(reading.work, reading.manifest)):
+            self.runner.run("read", lambda pipeline: pipeline | reading)
+        return self._result(reading.work, reading.manifest)
 
-def ingest(settings: RunSettings, reading: Ingest) -> Corpus:
-    with local_pipeline(settings.workers, settings.beam_args) as pipeline:
-        pipeline | reading
-    return open_corpus(reading.work)
-
-
-def run_stages(settings: RunSettings, corpus: Corpus, stages: Sequence[Stage]) -> Corpus:
-    for stage in stages:
-        stage.check(corpus)
-    with local_pipeline(settings.workers, settings.beam_args) as pipeline:
-        shards = pipeline | ReadShards(corpus)
+    def run(self, corpus: Corpus, stages: Sequence[Stage]) -> Corpus:
         for stage in stages:
-            shards |= stage
-        shards | SaveCorpus()
-    return open_corpus(corpus.work)
+            stage.check(corpus)
+        # A job on a cluster can outlive its driver, so each leaves its result under its own name.
+        result = f"job-{fresh_key()}.json"
+
+        def build(pipeline: beam.Pipeline) -> None:
+            shards = pipeline | ReadShards(corpus)
+            for stage in stages:
+                shards |= stage
+            shards | SaveCorpus(result)
+
+        self.runner.run("score", build)
+        return self._result(corpus.work, result)
+
+    def _result(self, work: str, name: str) -> Corpus:
+        if not storage.exists(storage.join(work, name)):
+            raise PairsiftError(f"the job ended, but left no result in {work}")
+        return open_corpus(work, name)
+
+
+@contextmanager
+def jobs_in(folder: OutputFolder, settings: RunSettings, listener: Listener) -> Iterator[Jobs]:
+    """Hold the folder and the engine."""
+    runner, local = choose_runner(settings), workers_local_paths(settings)
+    if not runner.shares_disk and local:
+        named = ", ".join(dict.fromkeys(flag(name) for name, _ in local))
+        raise PairsiftError(
+            f"{settings.runner}'s workers cannot see this disk; use an object store for {named}"
+        )
+    for _, path in local if settings.runner != "local" else ():
+        if os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path)):
+            raise PairsiftError(f"{path} is a pipe, which only --runner local can read")
+    folder.check_free(
+        path for name, path in every_path(settings) if name not in ("out", "model", "lid")
+    )
+    with folder.claimed(), watching(folder.work, listener), runner.connected():
+        for path in [folder.marker, *filter(os.path.exists, dict(local).values())]:
+            runner.check_visible(path)
+        with workers_are(cache(runner.machine)):
+            yield Jobs(runner)

@@ -126,7 +126,7 @@ def _encode(
         raise PairsiftError("--context-config is a model and a layer, as in roberta-large:-6")
     encoder = Encoder.load(name, device=settings.device, precision=settings.precision)
     [layered] = encoder.encode_layers(
-        encoder.subwords(sentences), [encoder.layer_number(int(layer))]
+        encoder.subwords(sentences), [encoder.spec.layer_number(int(layer))]
     )
     return encoder.subwords.spell(sentences), layered.tokens, encoder.subwords.words_of(sentences)
 

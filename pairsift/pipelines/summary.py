@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from pairsift.data_schemas.columns import SIDES, Reason
+from pairsift.data_schemas.columns import Reason
 from pairsift.data_schemas.language import parse_language
-from pairsift.data_schemas.settings import FilterSettings, SelectSettings
-from pairsift.data_schemas.summary import Selection, Summary
-from pairsift.formats import storage
-from pairsift.pipelines.select import write_selection
+from pairsift.data_schemas.settings import FilterSettings
+from pairsift.data_schemas.summary import Summary
+from pairsift.formats import preview
 from pairsift.transforms.account import read_counts
+from pairsift.transforms.ingest import read_origins
 from pairsift.transforms.rank import kept_words
 from pairsift.transforms.shard import Corpus
 from pairsift.transforms.stage import Stage
@@ -23,6 +23,7 @@ def count_side(settings: FilterSettings) -> str:
 def summarize(corpus: Corpus, stages: Sequence[Stage], settings: FilterSettings) -> Summary:
     counts = read_counts(corpus)
     notes = [note for stage in stages for note in stage.notes(corpus)]
+    notes += [preview.NOTE] * bool(settings.sample)
     if counts["long_sides"]:
         notes.append(
             f"Sentences longer than the encoder's window: {counts['long_sides']:,}. Each was "
@@ -36,6 +37,8 @@ def summarize(corpus: Corpus, stages: Sequence[Stage], settings: FilterSettings)
         rejected={it.name: counts[it.name] for it in Reason if it and counts[it.name]},
         long_sentences=counts["long_sides"],
         tiers={"cheap": counts["kept"] - counts["encoded"], "encoder": counts["encoded"]},
+        repaired=counts["repaired"],
+        corpora=read_origins(corpus),
         count_side=count_side(settings),
         notes=notes,
         # Beam's arguments can hold credentials.
@@ -43,12 +46,3 @@ def summarize(corpus: Corpus, stages: Sequence[Stage], settings: FilterSettings)
         models={name: spec for stage in stages for name, spec in stage.models(corpus).items()},
         seconds={step.name: round(step.seconds, 3) for step in corpus.steps},
     )
-
-
-def select_for_run(run: str, folder: str, summary: Summary, settings: FilterSettings) -> Selection:
-    """Write the `--words` training files into `folder`, from the `ranked/` in `run`."""
-    endings = settings.langs if len({code.lower() for code in settings.langs}) == 2 else SIDES
-    source, target = (f"train.{ending}" for ending in endings)
-    to = storage.join(folder, source), storage.join(folder, target)
-    limits = SelectSettings(run=run, to=to, words=settings.words, budget_rule=settings.budget_rule)
-    return write_selection(limits, summary).model_copy(update={"files": (source, target)})

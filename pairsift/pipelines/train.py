@@ -1,19 +1,22 @@
 """Learn a model from clean pairs, and refit the combiner from labelled ones."""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from pairsift.data_schemas.settings import TrainSettings
 from pairsift.errors import PairsiftError
 from pairsift.formats import model_files
-from pairsift.formats.corpus import check_inputs
 from pairsift.formats.model_files import Manifest
 from pairsift.pipelines.folders import ModelFolder
-from pairsift.pipelines.job import ingest, run_stages, with_absolute_paths
+from pairsift.pipelines.job import Jobs, jobs_in
+from pairsift.pipelines.paths import with_absolute_paths
+from pairsift.runners.progress import Listener
 from pairsift.transforms.duplicates import Deduplicate
+from pairsift.transforms.exclude import Exclude
 from pairsift.transforms.fit_combiner import FROM_LABELS, FitCombiner, read_combiners
-from pairsift.transforms.ingest import Ingest
 from pairsift.transforms.learn import Learn
-from pairsift.transforms.progress import Listener, watching
+from pairsift.transforms.read import Ingest, IngestPreview
+from pairsift.transforms.repair import Repair
 from pairsift.transforms.rules import ApplyRules
 from pairsift.transforms.sample import DrawSample
 from pairsift.transforms.shard import Corpus
@@ -24,33 +27,49 @@ if TYPE_CHECKING:
     from pairsift.models.encoder.encoder import EncoderSpec
 
 
-def cleaning_stages(settings: TrainSettings) -> list[Stage]:
-    stages: list[Stage] = [ApplyRules(settings, settings.check_langs)]
+def read_corpus(settings: TrainSettings, work: str) -> Ingest:
+    if settings.sample:
+        return IngestPreview(settings, work, settings.sample, settings.seed)
+    return Ingest.corpus(settings, work)
+
+
+def cleaning_stages(settings: TrainSettings) -> Iterator[Stage]:
+    if settings.repair:
+        yield Repair()
+    yield ApplyRules(settings, settings.check_langs)
+    if settings.exclude:
+        yield Exclude(settings.exclude, settings.langs, settings.encoding)
     if settings.duplicates != "off":
-        stages.append(Deduplicate(near=settings.duplicates == "near"))
-    return [*stages, DrawSample(settings.seed, settings.learn_pairs)]
+        yield Deduplicate(near=settings.duplicates == "near")
+    yield DrawSample(settings.seed, settings.learn_pairs)
 
 
 def run_train(settings: TrainSettings, listener: Listener = lambda progress: None) -> Manifest:
     settings = with_absolute_paths(settings)
-    check_inputs(settings)
     folder = ModelFolder(settings.out)
-    folder.check_free(settings.input_files())
-    with folder.claimed(), watching(folder.work, listener):
-        source, manifest = train(settings, folder.work, bivec=True)
+    reading = read_corpus(settings, folder.work)
+    with jobs_in(folder, settings, listener) as jobs:
+        source, manifest = train(settings, jobs, reading, bivec=True)
         folder.publish(source, manifest)
     return manifest
 
 
-def train(settings: TrainSettings, work: str, bivec: bool) -> tuple[str, Manifest]:
-    """The folder under `work` that holds the model, and its manifest."""
+def train(
+    settings: TrainSettings, jobs: Jobs, reading: Ingest, bivec: bool
+) -> tuple[str, Manifest]:
+    """The work folder that holds the model, and its manifest."""
     learn = Learn(settings, bivec, clean=True, seed=settings.seed)
-    stages = [*cleaning_stages(settings), learn]
+    stages, features = (
+        [*cleaning_stages(settings), learn],
+        settings.features + settings.scorer_names,
+    )
     if settings.labels:
-        stages.append(FitCombiner(settings, learn, resolve_encoder(settings), settings.features))
-    elif settings.features:
-        raise PairsiftError("--features are fitted from --labels, which are not given")
-    corpus = run_stages(settings, ingest(settings, Ingest.corpus(settings, work)), stages)
+        stages.append(FitCombiner(settings, learn, resolve_encoder(settings), features))
+    elif features:
+        raise PairsiftError(
+            "--features and --scorers are fitted from --labels, which are not given"
+        )
+    corpus = jobs.run(jobs.ingest(reading), stages)
     manifest = describe_model(corpus, learn, settings)
     if not manifest.pairs:
         raise PairsiftError(

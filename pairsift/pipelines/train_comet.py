@@ -20,7 +20,7 @@ from pairsift.models.encoder.tokenizer import Subwords
 from pairsift.models.encoder.transformer import is_supported
 from pairsift.models.threads import thread_map
 from pairsift.pipelines.folders import CometFolder
-from pairsift.transforms.progress import Listener, Progress
+from pairsift.runners.progress import Listener, Progress
 from pairsift.version import __version__
 
 XLMR_PIECES = 250_002

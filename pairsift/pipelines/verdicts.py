@@ -7,10 +7,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pairsift.data_schemas.evaluation import FLAWS, Difference, EvaluateSettings, Evaluation
+from pairsift.data_schemas.evaluation import (
+    FLAWS,
+    Difference,
+    EvaluateSettings,
+    Evaluation,
+    lower_is_better,
+)
 from pairsift.errors import PairsiftError
 from pairsift.models.metrics import agreement, significance
-from pairsift.models.metrics.suite import Suite, lower_is_better
+from pairsift.models.metrics.suite import Suite
 from pairsift.transforms.metrics import AddUpSystems, list_systems, read_segment_scores
 from pairsift.transforms.shard import Corpus
 from pairsift.transforms.summarize import read_summary
@@ -98,6 +104,7 @@ def correlate(
 ) -> None:
     """Adds `correlations`. A system's human score is the mean of its segments'."""
     means = human.group_by("system", use_threads=False).aggregate([("human", "mean")]).to_pydict()
+    summary.human = dict(zip(means["system"], means["human_mean"], strict=True))
     if unrated := sorted(set(summary.systems) - set(means["system"])):
         summary.notes.append(
             f"Left out of the correlations, having no human scores: {', '.join(unrated)}."

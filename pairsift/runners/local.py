@@ -15,7 +15,7 @@ from apache_beam.runners import common
 from apache_beam.runners.portability.fn_api_runner import FnApiRunner, fn_runner
 from threadpoolctl import threadpool_limits
 
-from pairsift.errors import PairsiftError
+from pairsift.runners.runner import Build, Runner
 
 
 def count_cores() -> int:
@@ -47,8 +47,6 @@ def local_pipeline(
 ) -> Iterator[beam.Pipeline]:
     """A pipeline that runs when the block ends."""
     own = [f"--direct_num_workers={workers or count_cores()}", "--direct_running_mode=in_memory"]
-    if any(argument.partition("=")[0] == "--runner" for argument in beam_args):
-        raise PairsiftError("--runner is pairsift's own option; give it before the --")
     try:
         with (
             _quiet(),
@@ -57,10 +55,16 @@ def local_pipeline(
         ):
             yield pipeline
     except Exception as error:
-        raise _unwrap(error) from None
+        raise unwrap(error) from None
 
 
-def _unwrap(error: BaseException) -> BaseException:
+class Local(Runner):
+    def run(self, name: str, build: Build) -> None:
+        with local_pipeline(self.settings.workers, self.settings.beam_args) as pipeline:
+            build(pipeline)
+
+
+def unwrap(error: BaseException) -> BaseException:
     """A task's own error. Beam raises a copy, often of another type, with the step's name added."""
     while "[while running " in str(error) and error.__context__:
         error = error.__context__

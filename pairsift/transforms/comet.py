@@ -16,7 +16,6 @@ from pairsift.formats import model_files
 from pairsift.models.comet.model import CometSpec, load_comet
 from pairsift.models.comet.pooling import Texts
 from pairsift.models.comet.tau import Tau
-from pairsift.models.comet.unbabel import load_either
 from pairsift.models.encoder.hardware import use_one_thread
 from pairsift.models.lots import cut_by_budget
 from pairsift.models.threads import thread_map
@@ -83,7 +82,7 @@ class ScoreTop(PiecewiseStage):
         self.model, self.tau, self.seed, self.device = model, tau, seed, model.device
 
     def check(self, corpus: Corpus) -> None:
-        load_either(self.model)
+        self.model.load()
 
     def models(self, corpus: Corpus) -> dict[str, dict[str, Any]]:
         adapted = {"tau": self.tau.signature(self.seed)} if self.tau else {}
@@ -106,7 +105,7 @@ class ScoreTop(PiecewiseStage):
             adapted = model_files.read_arrays(shard.corpus.path(ADAPTED, step=AdaptToSample.name))
             [found] = tau.run([_texts(piece)], [tau.adapter().assign(adapted)], learn=False)
         elif len(piece):
-            found = [load_either(self.model).score(*_texts(piece))]
+            found = [self.model.load().score(*_texts(piece))]
         advance(1)
         names = ["comet", "comet_uncertainty"][: 1 + bool(self.tau)]
         return pa.table({it: found[n].astype(np.float32) for n, it in enumerate(names)})

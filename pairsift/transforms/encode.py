@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from pairsift.data_schemas.columns import SIDES
 from pairsift.models.cascade import teaching_pairs
-from pairsift.models.encoder.encoder import EncoderSpec, load_encoder
+from pairsift.models.encoder.encoder import EncoderSpec
 from pairsift.models.encoder.hardware import use_one_thread
 from pairsift.models.lots import cut_between_groups, group_by_shared_sentences
 from pairsift.transforms.encoder_statistics import MeasureForEncoder, load_scorer
@@ -41,7 +41,7 @@ class Encode(PiecewiseStage):
     def cut(self, shard: Shard) -> tuple[pa.Table, list[np.ndarray]]:
         table, rows = shard.read(*SIDES), np.flatnonzero(self.wanted(shard))
         sources, targets = (side.to_pylist() for side in table.take(rows).columns)
-        subwords = load_encoder(self.encoder).subwords
+        subwords = self.encoder.subwords
         costs = subwords(sources).sizes + subwords(targets).sizes + 1
         budget = MAX_GPU_PIECE
         if self.encoder.device == "cpu":

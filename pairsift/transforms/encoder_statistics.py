@@ -14,7 +14,7 @@ from pairsift.models.contextual import (
     SideStatistics,
     count_tokens,
 )
-from pairsift.models.encoder.encoder import EncoderSpec, load_encoder
+from pairsift.models.encoder.encoder import EncoderSpec
 from pairsift.models.encoder.hardware import use_one_thread
 from pairsift.models.once import load_once
 from pairsift.transforms.sample import LARGEST, DrawSample, drawn, sample
@@ -32,36 +32,35 @@ class MeasureForEncoder(Stage):
 
     def __init__(self, encoder: EncoderSpec, whole: bool = True) -> None:
         super().__init__(encoder, whole)
-        self.encoder, self.whole = encoder, whole
+        self.encoder, self.whole, self.device = encoder, whole, encoder.device
 
     def compute(self, shards: beam.PCollection) -> beam.PCollection:
         return (
             shards
             | Summarize("counts", self._count, add_up)
             | sample("sample", MEAN_SAMPLE, lambda shard: shard.read(*SIDES))
-            | Tasks("Mean vectors", lambda corpus: len(SIDES), self._write_centre)
+            | self.on_device(Tasks("Mean vectors", lambda corpus: len(SIDES), self._write_centre))
         )
 
     def _count(self, shard: Shard) -> pa.Table:
         """A row for each token id, and a last one that counts the pairs."""
-        use_one_thread()
-        encoder = load_encoder(self.encoder)
+        subwords = self.encoder.subwords
         table = shard.read(*SIDES).filter(shard.kept() if self.whole else drawn(shard, LARGEST))
-        counts = (count_tokens(encoder, encoder.subwords(it.to_pylist())) for it in table.columns)
+        counts = (count_tokens(subwords, it.to_pylist()) for it in table.columns)
         return pa.table([np.append(side, len(table)) for side in counts], names=SIDES)
 
     def _write_centre(self, corpus: Corpus, side: int) -> None:
         if needed(corpus, path := corpus.path(f"{SIDES[side]}.arrow")):
             use_one_thread()
             sentences = read_summary(corpus, "sample").column(side).to_pylist()
-            centre = Centre.measure(load_encoder(self.encoder), sentences)
+            centre = Centre.measure(self.encoder.load(), sentences)
             tables.write_table(
                 path, pa.table({name: [it] for name, it in centre._asdict().items()})
             )
 
 
 def load_scorer(corpus: Corpus, encoder: EncoderSpec) -> ContextualScorer:
-    return ContextualScorer(load_encoder(encoder), *_load_statistics(corpus))
+    return ContextualScorer(encoder.load(), *_load_statistics(corpus))
 
 
 @load_once

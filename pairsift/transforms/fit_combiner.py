@@ -21,6 +21,7 @@ from pairsift.models.pairs import Columns, Pairs
 from pairsift.models.rules import apply_rules
 from pairsift.transforms.model_store import load_model
 from pairsift.transforms.numbers import check_numbers, read_numbers
+from pairsift.transforms.own_scorers import run_scorer
 from pairsift.transforms.sample import kept_pairs, sample
 from pairsift.transforms.shard import Corpus, Shard
 from pairsift.transforms.stage import Stage, Tasks
@@ -48,6 +49,7 @@ class FitCombiner(Stage):
         """With `teach`, the pairs encoded so far are a random sample for the cheap tier."""
         self.teach = teach
         self.settings, self.model, self.encoder, self.features = settings, model, encoder, features
+        self.device = encoder.device if encoder and settings.labels else "cpu"
         self.identifier = IdentifierSpec.resolve(settings.lid)
         labels = settings.labels and storage.hash_file(settings.labels)
         super().__init__(labels, features, teach, encoder, model.combiners())
@@ -60,9 +62,8 @@ class FitCombiner(Stage):
                 labelled = table.column_names
                 if self.settings.check_langs:
                     check_languages(pairs)
-        check_numbers(
-            corpus, [it for it in self.features if not find_extra(it, labelled)], "--features"
-        )
+        given = [it for it in self.features if it not in self.settings.scorer_names]
+        check_numbers(corpus, [it for it in given if not find_extra(it, labelled)], "--features")
 
     def notes(self, corpus: Corpus) -> list[str]:
         return [
@@ -78,7 +79,7 @@ class FitCombiner(Stage):
             return pa.table({"id": shard.read("id")["id"]} | read_numbers(shard, names))
 
         found = shards | sample("sample", MAX_TEACHING, read)
-        return found | Tasks("Fit", lambda corpus: 1, self._fit)
+        return found | self.on_device(Tasks("Fit", lambda corpus: 1, self._fit))
 
     def _fit(self, corpus: Corpus, task: int) -> None:
         table, combiners = read_summary(corpus, "sample"), self.model.combiners()
@@ -111,6 +112,8 @@ class FitCombiner(Stage):
         for name in combiners.features | set(self.features):
             if name not in FEATURES and (extra := find_extra(name, table.column_names)):
                 columns[name] = as_numbers(table[extra], name)
+        for name, scorer in zip(self.settings.scorer_names, self.settings.scorers, strict=True):
+            columns[name] = run_scorer(scorer, table)
         if self.encoder:
             columns |= _encode(self.encoder, table)
         combiners = combiners.with_signals(self.features, columns)
@@ -122,12 +125,11 @@ class FitCombiner(Stage):
 
 def _encode(spec: "EncoderSpec", table: pa.Table) -> Columns:
     from pairsift.models.contextual import ContextualScorer  # loads torch
-    from pairsift.models.encoder.encoder import load_encoder
     from pairsift.models.encoder.hardware import use_one_thread
 
     use_one_thread()
     sources, targets = (table[side].to_pylist() for side in SIDES)
-    return ContextualScorer.fit(load_encoder(spec), sources, targets).score(sources, targets)
+    return ContextualScorer.fit(spec.load(), sources, targets).score(sources, targets)
 
 
 def read_combiners(corpus: Corpus, name: str = FOR_RUN) -> Combiners:

@@ -1,8 +1,8 @@
-"""Cut the input into shards. This is a job of its own: the rest is planned by its result."""
+"""Shards in the work folder: writing them, and starting and ending a job over them."""
 
 import json
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -13,39 +13,72 @@ import xxhash
 from pydantic import TypeAdapter
 
 from pairsift.data_schemas.language import parse_language
-from pairsift.data_schemas.settings import InputSettings
+from pairsift.data_schemas.summary import Origin
 from pairsift.formats import storage, tables
-from pairsift.formats.corpus import SHARD_ROWS, read_shards
 from pairsift.models.text.characters import utf8_buffers
-from pairsift.transforms.progress import Progress, report
-from pairsift.transforms.shard import INDEX, Corpus, Step
-from pairsift.transforms.stage import Gather, Spread, make_key
+from pairsift.runners.progress import Progress, report
+from pairsift.transforms.flow import Gather, Start, plan_for
+from pairsift.transforms.shard import INDEX, Corpus, Shard, Step
+from pairsift.transforms.stage import fresh_key, make_key
 
 NAME = "read"
 SHARDS = "shards"
-MANIFEST = "corpus.json"
-
-# Gives each shard, with the share of the input read so far, or 0 if that is not known.
-Reader = Callable[[], Iterator[tuple[pa.Table, float]]]
+MANIFEST, ORIGINS = "corpus.json", "origins.json"
 
 
-class Ingest(beam.PTransform):
-    """Write the input's shards into `work`. Afterwards `open_corpus` finds them.
+class Ingestion(beam.PTransform):
+    """Writes an input's shards into `work`. This is a job of its own: the rest is planned by its
+    result. A shard's file is named by its content, so changed input never meets stale work."""
 
-    A shard's file is named by its content, so changed input never meets stale work.
-    """
-
-    def __init__(self, read: Reader, langs: Sequence[str], work: str) -> None:
+    def __init__(self, langs: Sequence[str], work: str, key: str) -> None:
+        """If `manifest` exists, an input with this `key` is there already."""
         super().__init__(NAME)
-        self.read, self.langs, self.work = read, langs, work
+        self.langs, self.work, self.manifest = langs, work, f"input-{key}.json"
+        self.start = time.time()
 
-    @classmethod
-    def corpus(cls, settings: InputSettings, work: str, shard_rows: int = SHARD_ROWS) -> "Ingest":
-        return cls(partial(read_shards, settings, shard_rows), settings.langs, work)
+    def write_shard(self, table: pa.Table) -> tuple[str, int]:
+        table = table.combine_chunks()
+        name = f"{SHARDS}/{_hash(table)}.arrow"
+        if not storage.exists(path := storage.join(self.work, name)):
+            tables.write_table(path, table)
+        return name, len(table)
+
+    def finish(self, shards: Sequence[tuple[str, int]], origins: Sequence[Origin] = ()) -> None:
+        ends = np.cumsum([rows for _, rows in shards]).tolist()
+        index = [(name, rows, end - rows) for (name, rows), end in zip(shards, ends, strict=True)]
+        columns = tuple(tables.read_schema(storage.join(self.work, shards[0][0])).names)
+        step = Step(NAME, make_key(index), columns=columns, seconds=time.time() - self.start)
+        source, target = map(parse_language, self.langs)
+        corpus = Corpus(
+            self.work, (source, target), len(index), ends[-1], (step,), 0, self.manifest
+        )
+        storage.write_bytes(corpus.path(INDEX), json.dumps(index).encode())
+        listed = TypeAdapter(list[Origin]).dump_json(list(origins))
+        storage.write_bytes(storage.join(self.work, self.manifest + ORIGINS), listed)
+        for name in (MANIFEST, self.manifest):
+            _save(corpus, name)
+        report(self.work, Progress(NAME, 0, corpus.pairs, finished=True))
+
+
+class IngestStream(Ingestion):
+    """The tables that `read` gives become the shards, in one task."""
+
+    def __init__(
+        self, read: Callable[[], Iterable[pa.Table]], langs: Sequence[str], work: str
+    ) -> None:
+        super().__init__(langs, work, fresh_key())
+        self.read = read
 
     def expand(self, begin: beam.pvalue.PBegin) -> beam.PCollection:
-        write = beam.Map(_ingest, self.read, self.langs)
-        return begin | beam.Create([self.work]) | "Write shards" >> write
+        return begin | Start(partial(range, 1)) | "Write shards" >> beam.Map(self._ingest)
+
+    def _ingest(self, task: int) -> None:
+        self.finish(list(self._write(self.read())))
+
+    def _write(self, found: Iterable[pa.Table]) -> Iterator[tuple[str, int]]:
+        for table in found:
+            yield self.write_shard(table)
+            report(self.work, Progress(NAME, len(table), None))
 
 
 class ReadShards(beam.PTransform):
@@ -56,46 +89,35 @@ class ReadShards(beam.PTransform):
         self.corpus = corpus
 
     def expand(self, begin: beam.pvalue.PBegin) -> beam.PCollection:
-        return (
-            begin
-            | beam.Create(list(enumerate(self.corpus.every_shard())), reshuffle=False)
-            | Spread()
-        )
+        plan_for(begin.pipeline, self.corpus)
+        return begin | Start(self.corpus.every_shard)
 
 
-class SaveCorpus(beam.PTransform):
+class SaveCorpus(Gather):
     """End a job by recording its steps, for `open_corpus` to find."""
 
-    def expand(self, shards: beam.PCollection) -> beam.PCollection:
-        return shards | Gather() | beam.Map(lambda every: _save(every[0].corpus))
+    def __init__(self, name: str = MANIFEST) -> None:
+        super().__init__(_save_last, name)
 
 
-def open_corpus(work: str) -> Corpus:
+def _save_last(shards: list[Shard], name: str) -> list[Shard]:
+    _save(shards[0].corpus, name)
+    return []
+
+
+def _save(corpus: Corpus, name: str) -> None:
+    storage.write_bytes(storage.join(corpus.work, name), TypeAdapter(Corpus).dump_json(corpus))
+
+
+def open_corpus(work: str, name: str = MANIFEST) -> Corpus:
     """The corpus as the last job left it."""
-    corpus = TypeAdapter(Corpus).validate_json(storage.read_bytes(storage.join(work, MANIFEST)))
+    corpus = TypeAdapter(Corpus).validate_json(storage.read_bytes(storage.join(work, name)))
     return replace(corpus, work=work, clock=time.time())
 
 
-def _save(corpus: Corpus) -> None:
-    storage.write_bytes(storage.join(corpus.work, MANIFEST), TypeAdapter(Corpus).dump_json(corpus))
-
-
-def _ingest(work: str, read: Reader, langs: Sequence[str]) -> None:
-    start = time.time()
-    index: list[tuple[str, int]] = []
-    pairs = 0
-    for table, share in read():
-        name = f"{SHARDS}/{len(index):06d}-{_hash(table)}.arrow"
-        if not storage.exists(path := storage.join(work, name)):
-            tables.write_table(path, table)
-        index.append((name, len(table)))
-        pairs, columns = pairs + len(table), tuple(table.column_names)
-        report(work, Progress(NAME, len(table), round(pairs / share) if share else None))
-    step = Step(NAME, make_key(index), columns=columns, seconds=time.time() - start)
-    storage.write_bytes(storage.join(work, step.folder, INDEX), json.dumps(index).encode())
-    source, target = map(parse_language, langs)
-    _save(Corpus(work, (source, target), len(index), pairs, (step,), time.time()))
-    report(work, Progress(NAME, 0, pairs, finished=True))
+def read_origins(corpus: Corpus) -> list[Origin]:
+    listed = storage.read_bytes(storage.join(corpus.work, corpus.manifest + ORIGINS))
+    return TypeAdapter(list[Origin]).validate_json(listed)
 
 
 def _hash(table: pa.Table) -> str:

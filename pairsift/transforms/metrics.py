@@ -20,7 +20,7 @@ from pairsift.transforms.pieces import PiecewiseStage
 from pairsift.transforms.shard import Corpus, Shard
 from pairsift.transforms.stage import OUTPUT, Stage
 from pairsift.transforms.suite_store import SuiteSpec, load_suite
-from pairsift.transforms.summarize import Summarize, read_summary
+from pairsift.transforms.summarize import Summarize, read_summary, sum_by
 
 IDF_ROWS = 1_000_000  # beyond this, idf comes from evenly spaced segments
 PIECE_BYTES = {False: (150_000, 5_000_000), True: (20_000, 800_000)}  # by whether an encoder runs
@@ -39,11 +39,7 @@ def list_systems(corpus: Corpus) -> list[str]:
 def _add_by(keys: list[str], parts: Iterator[pa.Table]) -> pa.Table:
     total = next(parts)
     for part in parts:
-        grouped = pa.concat_tables([total, part]).group_by(keys, use_threads=False)
-        sums = grouped.aggregate([(name, "sum") for name in total.column_names if name not in keys])
-        total = pa.table(
-            {name: sums[name if name in keys else f"{name}_sum"] for name in total.column_names}
-        )
+        total = sum_by(keys, pa.concat_tables([total, part]))
     return total
 
 
@@ -144,7 +140,7 @@ def _write_and_sum(shard: Shard) -> pa.Table:
     blocks = pa.table(
         {"system": table["system"], "block": (table["segment"].to_numpy() - 1) % BLOCKS} | sums
     )
-    return _add_by(["system", "block"], iter([blocks[:0], blocks]))
+    return sum_by(["system", "block"], blocks)
 
 
 def read_segment_scores(corpus: Corpus, *metrics: str) -> Iterator[pa.Table]:

@@ -1,7 +1,9 @@
 """Learned models to and from their folder."""
 
+from pairsift.errors import PairsiftError
 from pairsift.formats import model_files, storage
 from pairsift.formats.model_files import GIVEN_VECTORS, Manifest, fold_name
+from pairsift.models.combiner import Combiners
 from pairsift.models.learned.arrays import from_arrays, to_arrays
 from pairsift.models.learned.model import Fold, LearnedModel
 from pairsift.models.once import load_once
@@ -32,6 +34,20 @@ def _load(folder: str, folds: int, files: tuple[tuple[str, str], ...]) -> Learne
     return LearnedModel(
         tuple(from_arrays(Fold, arrays[fold_name(n)] | shared) for n in range(folds))
     )
+
+
+def check_model(folder: str, manifest: Manifest, codes: list[str]) -> None:
+    if tuple(codes) != manifest.langs:
+        raise PairsiftError(
+            f"--model: {folder} is for --langs {' '.join(manifest.langs)}, not {' '.join(codes)}"
+        )
+
+
+def combiners_of(folder: str, manifest: Manifest) -> Combiners:
+    try:
+        return Combiners.model_validate(manifest.combiners or Combiners.shipped())
+    except ValueError:
+        raise PairsiftError(f"--model: the combiners in {folder} are damaged") from None
 
 
 def copy_model(source: str, destination: str, manifest: Manifest) -> None:

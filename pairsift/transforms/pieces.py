@@ -9,8 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pairsift.formats import tables
-from pairsift.transforms.shard import Shard
-from pairsift.transforms.stage import SCRATCH, Spread, Stage, advance, needed
+from pairsift.transforms.flow import Spread
+from pairsift.transforms.shard import ROW_BITS, Shard
+from pairsift.transforms.stage import SCRATCH, Stage, advance, needed
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class PiecewiseStage(Stage):
             | "Join" >> beam.Map(_join)
         )
 
-    def _cut(self, shard: Shard) -> Iterator[tuple[str, Piece]]:
+    def _cut(self, shard: Shard) -> Iterator[tuple[int, Piece]]:
         pieces = [np.zeros(0, np.int64)]
         if _unfinished(shard):
             table, found = self.cut(shard)
@@ -54,7 +55,7 @@ class PiecewiseStage(Stage):
             batches = (table.to_batches()[0].take(rows) for rows in pieces)
             tables.write_batches(_plan_path(shard), table.schema, batches)
         for number in range(len(pieces)):
-            yield f"{shard.index}-{number}", Piece(shard, number, shard.share / len(pieces))
+            yield shard.index << ROW_BITS | number, Piece(shard, number, shard.share / len(pieces))
 
     def _score(self, piece: Piece) -> tuple[int, Piece]:
         shard = piece.shard
@@ -78,7 +79,7 @@ def _unfinished(shard: Shard) -> bool:
 
 
 def _join(grouped: tuple[int, Iterable[Piece]]) -> Shard:
-    pieces = list(grouped[1])
+    pieces = list({it.number: it for it in grouped[1]}.values())  # a task may have run twice
     shard = pieces[0].shard
     if _unfinished(shard):
         scores = pa.concat_tables(tables.read_table(piece.path) for piece in pieces)

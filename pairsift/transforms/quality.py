@@ -40,12 +40,13 @@ class RankBy(Stage):
     name = "quality"
     passes = 2
 
-    def __init__(self, column: str) -> None:
+    def __init__(self, column: str, later: bool = False) -> None:
+        """`later` says that the column is not the input's, but an earlier stage will add it."""
         super().__init__(column)
-        self.column = column
+        self.column, self.later = column, later
 
     def check(self, corpus: Corpus) -> None:
-        check_numbers(corpus, [self.column], "--rank-by")
+        check_numbers(corpus, [] if self.later else [self.column], "--rank-by")
 
     def compute(self, shards: beam.PCollection) -> beam.PCollection:
         return (

@@ -37,7 +37,7 @@ class Rank(Stage):
         )
 
     def _send_to_range(self, shard: Shard) -> tuple[pa.Table, np.ndarray]:
-        names = [name for name in shard.corpus.columns if name != "reason" and name[0] != "_"]
+        names = ["id", *(it for it in shard.corpus.columns if it != "reason" and it[0] != "_")]
         table, words = shard.read_kept(*names), shard.budget_words(self.count_side)
         bounds = sort_keys(read_summary(shard.corpus, "bounds"))
         return table.append_column("cumulative_words", [words]), np.searchsorted(

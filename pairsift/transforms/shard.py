@@ -29,7 +29,6 @@ class Step:
     name: str
     key: str  # a hash of the input and settings
     passes: int = 1  # rounds of tasks, for the progress bar
-    reused: bool = False  # whether an earlier run finished it
     columns: tuple[str, ...] = ()
     seconds: float = 0.0
 
@@ -46,6 +45,7 @@ class Corpus:
     pairs: int
     steps: tuple[Step, ...]  # the last one may be under way
     clock: float  # when the last finished step ended
+    manifest: str  # the file that ingestion left, relative to the work folder
 
     def step(self, name: str) -> Step:
         return next(step for step in reversed(self.steps) if step.name == name)
@@ -72,6 +72,10 @@ class Shard:
         return self._entry()[1]
 
     @property
+    def first_id(self) -> int:
+        return self._entry()[2]
+
+    @property
     def text_file(self) -> str:
         """Relative to the work folder."""
         return self._entry()[0]
@@ -82,8 +86,12 @@ class Shard:
         return self.rows / self.corpus.pairs
 
     def read(self, *columns: str) -> pa.Table:
-        """Each column as the latest step left it. `address` says where a row lives."""
-        found: dict[str, Any] = {"address": (self.index << ROW_BITS) + np.arange(self.rows)}
+        """Each column as the latest step left it. `id` and `address` are always there."""
+        found: dict[str, Any] = {
+            name: first + np.arange(self.rows)
+            for name, first in (("address", self.index << ROW_BITS), ("id", self.first_id))
+            if name in columns
+        }
         for step in reversed(self.corpus.steps):
             if names := [name for name in step.columns if name in columns and name not in found]:
                 table = tables.read_table(self.file_of(step), names)
@@ -113,13 +121,13 @@ class Shard:
             return storage.join(self.corpus.work, self.text_file)
         return storage.join(self.corpus.work, step.folder, tables.part_name(self.index, "arrow"))
 
-    def _entry(self) -> tuple[str, int]:
+    def _entry(self) -> tuple[str, int, int]:
         return read_index(self.corpus.path(INDEX, step=self.corpus.steps[0].name))[self.index]
 
 
 @lru_cache(maxsize=4)
-def read_index(path: str) -> list[tuple[str, int]]:
-    """Each shard's file and row count. The path holds a hash of them, so caching is safe."""
+def read_index(path: str) -> list[tuple[str, int, int]]:
+    """Each shard's file, row count and first id. The path holds a hash of them, so caching is safe."""
     return json.loads(storage.read_bytes(path))
 
 

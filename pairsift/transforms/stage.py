@@ -1,7 +1,8 @@
 """The frame around every stage: its key, its checkpoints, and the barrier that ends it."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator
+import uuid
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any, ClassVar
 
@@ -11,7 +12,8 @@ import xxhash
 
 from pairsift.formats import storage, tables
 from pairsift.runners.hints import with_accelerator
-from pairsift.transforms.progress import Progress, report
+from pairsift.runners.progress import Progress, report
+from pairsift.transforms.flow import Gather, check_code
 from pairsift.transforms.shard import Corpus, Shard, Step
 from pairsift.version import fingerprint
 
@@ -62,34 +64,15 @@ class Stage(beam.PTransform):
 
     def expand(self, shards: beam.PCollection) -> beam.PCollection:
         begun = shards | "Begin" >> beam.Map(
-            _begin, self.name, self.identity, self.passes, self.reads
+            _begin, self.name, self.identity, self.passes, self.reads, fingerprint()
         )
-        return self.compute(begun) | "Wait" >> Gather() | "Seal" >> ToShards(_seal)
-
-
-class Gather(beam.PTransform):
-    """Wait for every element, and give them as one list in order of `index`."""
-
-    def expand(self, elements: beam.PCollection) -> beam.PCollection:
-        return (
-            elements
-            | beam.Map(lambda element: (0, element))
-            | beam.GroupByKey()
-            | beam.Map(lambda group: sorted(group[1], key=lambda element: element.index))
-        )
-
-
-class Spread(beam.PTransform):
-    """Let (key, element) pairs go to different workers. Dask ignores Beam's own `Reshuffle`."""
-
-    def expand(self, keyed: beam.PCollection) -> beam.PCollection:
-        return keyed | beam.GroupByKey() | beam.FlatMap(lambda group: group[1])
+        return self.compute(begun) | "Seal" >> Gather(_seal)
 
 
 class Tasks(beam.PTransform):
     """Wait for every element, then run `work(corpus, n, *more)` for each n below `count(corpus)`.
 
-    In a step that an earlier run finished, neither is called.
+    In a step that is finished, neither is called.
     """
 
     def __init__(
@@ -99,49 +82,32 @@ class Tasks(beam.PTransform):
         self.count, self.work, self.more = count, work, more
 
     def expand(self, elements: beam.PCollection) -> beam.PCollection:
-        return (
-            elements
-            | Gather()
-            | beam.FlatMap(_number_tasks, self.count)
-            | Spread()
-            | beam.Map(_run_task, self.work, self.more)
-        )
+        tasks = elements | Gather(_number_tasks, self.count)
+        return tasks | beam.Map(_run_task, self.work, self.more)
 
 
-def _number_tasks(
-    elements: list[Shard], count: Callable[[Corpus], int]
-) -> Iterator[tuple[int, Any]]:
+def _number_tasks(elements: list[Shard], count: Callable[[Corpus], int]) -> list[tuple]:
     corpus = elements[0].corpus
-    total = 1 if corpus.steps[-1].reused else count(corpus)
-    yield from ((number, (corpus, number, total)) for number in range(total))
+    total = 1 if is_finished(corpus) else count(corpus)
+    return [(corpus, number, total) for number in range(total)]
 
 
 def _run_task(task: tuple[Corpus, int, int], work: Callable[..., None], more: tuple) -> Shard:
     corpus, number, total = task
-    if not corpus.steps[-1].reused:
+    if not is_finished(corpus):
         work(corpus, number, *more)
     advance(corpus, 1 / total)
     return Shard(corpus, 0)
 
 
-class ToShards(beam.PTransform):
-    """From one element to every shard of the corpus that `finish` makes of it."""
-
-    def __init__(self, finish: Callable[[Any], Corpus] = lambda found: found[0].corpus) -> None:
-        super().__init__()
-        self.finish = finish
-
-    def expand(self, single: beam.PCollection) -> beam.PCollection:
-        return single | beam.FlatMap(_keyed_shards, self.finish) | Spread()
-
-
-def _keyed_shards(element: Any, finish: Callable[[Any], Corpus]) -> Iterator[tuple[int, Shard]]:
-    yield from enumerate(finish(element).every_shard())
+def is_finished(corpus: Corpus) -> bool:
+    """Asked anew each time: a runner that lost a worker may repeat tasks of a finished step."""
+    return storage.exists(corpus.path(DONE))
 
 
 def needed(corpus: Corpus, path: str) -> bool:
     """Whether a file of the current step is still to be written."""
-    return not corpus.steps[-1].reused and not storage.exists(path)
+    return not is_finished(corpus) and not storage.exists(path)
 
 
 def advance(corpus: Corpus, share: float) -> None:
@@ -167,20 +133,25 @@ def make_key(*parts: object) -> str:
     return xxhash.xxh3_64_hexdigest(repr((fingerprint(), *parts)).encode())
 
 
+def fresh_key() -> str:
+    """For work that must never be taken for an earlier run's."""
+    return uuid.uuid4().hex
+
+
 def _begin(
-    shard: Shard, name: str, identity: str, passes: int, reads: Iterable[str] | None
+    shard: Shard, name: str, identity: str, passes: int, reads: Iterable[str] | None, code: str
 ) -> Shard:
+    check_code(code)
     corpus = shard.corpus
     # A step that rejects pairs changes what every later one sees.
     earlier = [s for s in corpus.steps if reads is None or s.name in reads or "reason" in s.columns]
     step = Step(name, make_key(name, identity, corpus.langs, [s.key for s in earlier]), passes)
-    step = replace(step, reused=storage.exists(storage.join(corpus.work, step.folder, DONE)))
     corpus = replace(corpus, steps=(*corpus.steps, step))
     advance(corpus, 0)
     return Shard(corpus, shard.index)
 
 
-def _seal(elements: list[Shard]) -> Corpus:
+def _seal(elements: list[Shard]) -> list[Shard]:
     corpus = elements[0].corpus
     *earlier, step = corpus.steps
     first = Shard(corpus, 0).file_of(step)
@@ -190,4 +161,4 @@ def _seal(elements: list[Shard]) -> Corpus:
     report(corpus.work, Progress(step.name, 0, corpus.pairs, finished=True))
     now = time.time()
     step = replace(step, columns=columns, seconds=now - corpus.clock)
-    return replace(corpus, steps=(*earlier, step), clock=now)
+    return replace(corpus, steps=(*earlier, step), clock=now).every_shard()

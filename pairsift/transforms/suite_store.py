@@ -50,17 +50,9 @@ def resolve_suite(settings: ScoreSettings, columns: Sequence[str]) -> SuiteSpec:
 
 
 def load_suite(spec: SuiteSpec) -> Suite:
-    encoder = comet = None
-    if spec.encoder:
-        from pairsift.models.encoder.encoder import load_encoder
-
-        encoder = load_encoder(spec.encoder)
-    if spec.comet:
-        from pairsift.models.comet.unbabel import load_either
-
-        comet = load_either(spec.comet)
     vectors = list(map(_load_vectors, spec.settings.vectors, spec.vector_hashes))
-    return Suite(spec.names, spec.settings, encoder, vectors, comet, spec.tau.signature(spec.seed))
+    tau = spec.tau.signature(spec.seed)
+    return Suite(spec.names, spec.settings, spec.encoder, vectors, spec.comet, tau)
 
 
 @load_once

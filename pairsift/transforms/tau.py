@@ -13,14 +13,13 @@ from pairsift.models.comet.tau import Tau, adapt_and_score
 from pairsift.models.metrics.segments import Segments
 from pairsift.models.metrics.suite import as_mean
 from pairsift.models.threads import thread_map
+from pairsift.transforms.flow import Barrier
 from pairsift.transforms.metrics import as_columns, list_systems
 from pairsift.transforms.shard import Corpus, Shard, row_of, shard_of
 from pairsift.transforms.stage import (
     SCRATCH,
-    Gather,
     Stage,
     Tasks,
-    ToShards,
     add_columns,
     advance,
     needed,
@@ -53,8 +52,7 @@ class AdaptToSystems(Stage):
         return (
             shards
             | self.on_device(Tasks("Adapt", _count_groups, self._adapt))
-            | Gather()
-            | ToShards()
+            | Barrier()
             | beam.Map(add_columns, self.columns)
         )
 

@@ -12,10 +12,11 @@ from pairsift.formats import tables
 from pairsift.models.blending import reorder
 from pairsift.models.text.hashing import seeded_uniform
 from pairsift.transforms.exchange import write_grouped
+from pairsift.transforms.flow import Barrier
 from pairsift.transforms.quality import lowered
 from pairsift.transforms.rank import sort_keys
 from pairsift.transforms.shard import Corpus, Shard, row_of, shard_of
-from pairsift.transforms.stage import SCRATCH, Gather, Stage, Tasks, ToShards, add_columns, needed
+from pairsift.transforms.stage import SCRATCH, Stage, Tasks, add_columns, needed
 from pairsift.transforms.summarize import Summarize, read_summary
 
 
@@ -85,8 +86,7 @@ class BlendRanks(Stage):
             shards
             | Summarize("top", read, pa.concat_tables)
             | Tasks("Reorder", lambda corpus: 1, self._reorder)
-            | Gather()
-            | ToShards()
+            | Barrier()
             | beam.Map(add_columns, self.columns)
         )
 

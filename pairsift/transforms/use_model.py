@@ -7,7 +7,7 @@ import apache_beam as beam
 from pairsift.errors import PairsiftError
 from pairsift.formats import model_files
 from pairsift.models.combiner import Combiners
-from pairsift.transforms.model_store import load_model
+from pairsift.transforms.model_store import check_model, combiners_of, load_model
 from pairsift.transforms.shard import Corpus
 from pairsift.transforms.stage import Stage
 
@@ -40,18 +40,11 @@ class UseModel(ModelStage):
         super().__init__(self.manifest.files)
 
     def check(self, corpus: Corpus) -> None:
-        if (codes := tuple(language.code for language in corpus.langs)) != self.manifest.langs:
-            raise PairsiftError(
-                f"--model: {self.path} is for --langs {' '.join(self.manifest.langs)}, "
-                f"not {' '.join(codes)}"
-            )
+        check_model(self.path, self.manifest, [language.code for language in corpus.langs])
         load_model(self.path)
 
     def combiners(self) -> Combiners:
-        try:
-            return Combiners.model_validate(self.manifest.combiners or super().combiners())
-        except ValueError:
-            raise PairsiftError(f"--model: the combiners in {self.path} are damaged") from None
+        return combiners_of(self.path, self.manifest)
 
     def compute(self, shards: beam.PCollection) -> beam.PCollection:
         return shards

@@ -13,20 +13,21 @@ from pairsift import PairsiftError
 from pairsift.data_schemas.columns import Reason
 from pairsift.data_schemas.settings import InputSettings
 from pairsift.formats import corpus, lines
+from pairsift.formats.sources import find_sources
 
 BODY = "Grüße\tGreetings\nStraße\tStreet\nBär\tBear\nÖl\tOil\n"
 PAIRS = [(*line.split("\t"), "kept") for line in BODY.splitlines()]
 
 
 def read_table(folder, *contents, name="corpus.tsv", rows=3, size=10**7, **options):
+    name = name if len(contents) == 1 else name.replace(".tsv", ".txt")
     paths = [folder / f"{n}{name}" for n in range(len(contents))]
     for path, content in zip(paths, contents, strict=True):
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
     settings = InputSettings.parse(inputs=paths, langs=("de", "en"), **options)
-    corpus.check_inputs(settings)
-    table = pa.concat_tables(shard for shard, _ in corpus.read_shards(settings, rows, size))
-    assert table["id"].to_pylist() == list(range(len(table)))
-    return table
+    [source] = find_sources(settings)
+    found = list(corpus.regroup(corpus.read_source(source), rows, size))
+    return pa.concat_tables((it.combine_chunks() for it in found), promote_options="default")
 
 
 def read(*args, **options):
@@ -106,13 +107,13 @@ def test_quotes_are_text_unless_a_spreadsheet_added_them(tmp_path):
 
 
 def test_a_huge_line_is_not_held(tmp_path):
-    content = gzip.compress(b"a" * 200_000_000 + b"\nb\n", 1)
+    content = gzip.compress(b"a" * 60_000_000 + b"\nb\n", 1)
     tracemalloc.start()
     rows = read(tmp_path, content, gzip.compress(b"c\nd\n"), name="text.gz")
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert rows == [("a" * 1000, "c", "line_too_long"), ("b", "d", "kept")]
-    assert peak < 50_000_000
+    assert peak < 40_000_000
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
@@ -125,7 +126,6 @@ def test_other_encodings(tmp_path, encoding):
 def test_other_columns_are_kept(tmp_path):
     table = read_table(tmp_path, "url\tA\tB\turl\nu\tJa\tYes\tv\nw\tNein\tNo\n", columns=("a", "3"))
     assert table.drop_columns("reason").to_pydict() == {
-        "id": [0, 1],
         "source": ["Ja", "Nein"],
         "target": ["Yes", "No"],
         "extra:url": ["u", "w"],
@@ -138,8 +138,6 @@ def test_other_columns_are_kept(tmp_path):
     [
         (["a\n" * 7, "b\n" * 5], {}, "has 7 lines and .* has 5"),
         (["a\n", "b\n" * 1200], {}, "has 1 lines and .* has 1,200"),
-        ([""], {}, "no records"),
-        (["source\ttarget\n"], {}, "no records"),
         ([BODY.replace("\t", ";")], {}, "no tabs"),
         ([BODY.replace("\n", "\r")], {}, "CR alone"),
         (["Deutsch\tEnglish\n" + BODY], {}, "could be a header or a pair"),
@@ -147,7 +145,7 @@ def test_other_columns_are_kept(tmp_path):
         ([BODY], {"columns": (1, 3)}, "no single column '3'"),
         ([BODY], {"columns": (2, 2)}, "same column"),
         ([BODY], {"encoding": "rot13"}, "not a text encoding"),
-        ([BODY], {"name": "c.TMX.gz"}, "tmx files are not read"),
+        ([BODY], {"name": "c.ZIP"}, "zip files are not read"),
         (["http://a.de\thttp://a.com\tJa\tYes\n"], {}, "URLs or numbers"),
         (["a\t" * 5000 + "\n"], {}, "more than 1,000 columns"),
     ],
@@ -159,4 +157,4 @@ def test_refusals(tmp_path, contents, options, message):
 
 def test_long_lines_make_shorter_shards(tmp_path):
     table = read_table(tmp_path, "12345\n" * 7, "abcde\n" * 7, rows=100, size=25)
-    assert [len(chunk) for chunk in table["id"].chunks] == [3, 3, 1]
+    assert [len(chunk) for chunk in table["source"].chunks] == [3, 3, 1]

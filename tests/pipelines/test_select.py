@@ -44,7 +44,7 @@ def test_exact_limits(run, tmp_path, words, pairs, min_score):
 @settings(max_examples=30)
 @given(st.integers(1, 600))
 def test_wmt_rule(run, tmp_path_factory, monkeypatch, words):
-    monkeypatch.setattr(ranked, "IDS_IN_MEMORY", 7)
+    monkeypatch.setattr(ranked, "KEYS_IN_MEMORY", 7)
     copy = shutil.copytree(run, tmp_path_factory.mktemp("wmt") / "run")
     rows = read_parts(run / "ranked").to_pylist()
     for row in rows:  # ties, and spaces that the script counts as words
@@ -79,3 +79,23 @@ def test_refusals(run, tmp_path):
     (copy / "summary.json").write_text(json.dumps({"format_version": 99}))
     with pytest.raises(PairsiftError, match="newer pairsift"):
         select(copy, tmp_path)
+
+
+def test_orders_shares_and_other_columns(run, tmp_path, monkeypatch):
+    def written(name="a.jsonl", **options):
+        pairsift.select(run, to=tmp_path / name, share="50%", **options)
+        return [json.loads(line) for line in (tmp_path / name).read_text("utf-8").splitlines()]
+
+    names = ["source", "target", "id", "score", "made_as"]
+    best = read_parts(run / "ranked").select(names).to_pylist()[:19]
+    by_id, shuffled = sorted(best, key=lambda row: row["id"]), written(order="shuffle")
+    monkeypatch.setattr(ranked, "KEYS_IN_MEMORY", 7)
+    assert written() == best and written(order="input") == by_id
+    assert shuffled == written(order="shuffle") != written(order="shuffle", seed=1)
+    assert sorted(shuffled, key=lambda row: row["id"]) == by_id
+
+
+@pytest.mark.parametrize("names", [["a.txt"], ["a.csv"], ["a.tmx", "b.tmx"], ["a.parquet.gz"]])
+def test_an_unclear_format_is_refused(run, tmp_path, names):
+    with pytest.raises(PairsiftError, match="--to"):
+        pairsift.select(run, to=[tmp_path / it for it in names])

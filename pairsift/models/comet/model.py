@@ -16,6 +16,7 @@ from pairsift.models.comet import checkpoint
 from pairsift.models.comet.checkpoint import REFERENCELESS, UNIFIED, Hyperparameters, not_ours
 from pairsift.models.comet.pooling import Pooler, Texts
 from pairsift.models.comet.regressor import Regressor
+from pairsift.models.comet.unbabel import UnbabelComet, load_unbabel
 from pairsift.models.encoder import files, hardware
 from pairsift.models.encoder.tokenizer import Subwords
 from pairsift.models.encoder.transformer import Transformer, is_supported
@@ -75,6 +76,9 @@ class CometSpec:
             inputs,
             own and sparse and kind == UNIFIED and not comet.comet_mix,
         )
+
+    def load(self) -> "Comet | UnbabelComet":
+        return load_unbabel(self) if self.backend == "unbabel" else load_comet(self)
 
     def notes(self) -> list[str]:
         note = (

@@ -3,20 +3,23 @@
 import threading
 from collections.abc import Sequence
 from importlib.util import find_spec
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from pairsift.errors import PairsiftError
 from pairsift.models.comet import checkpoint
-from pairsift.models.comet.model import Comet, CometSpec, load_comet
 from pairsift.models.comet.pooling import Texts
 from pairsift.models.encoder import files
 from pairsift.models.once import load_once
 from pairsift.models.threads import Map
 
+if TYPE_CHECKING:
+    from pairsift.models.comet.model import CometSpec
+
 
 class UnbabelComet:
-    def __init__(self, spec: CometSpec) -> None:
+    def __init__(self, spec: "CometSpec") -> None:
         if not find_spec("comet"):
             raise PairsiftError("--comet-backend unbabel needs pairsift's `comet` extra")
         from comet import load_from_checkpoint
@@ -47,8 +50,4 @@ class UnbabelComet:
         return np.mean(found, 0)
 
 
-_load = load_once(UnbabelComet)
-
-
-def load_either(spec: CometSpec) -> Comet | UnbabelComet:
-    return _load(spec) if spec.backend == "unbabel" else load_comet(spec)
+load_unbabel = load_once(UnbabelComet)

@@ -33,6 +33,7 @@ class EncoderSpec:
     revision: str
     device: str
     precision: str
+    depth: int  # layers
 
     @classmethod
     def resolve(cls, settings: EncoderSettings) -> "EncoderSpec":
@@ -41,11 +42,31 @@ class EncoderSpec:
         folder = files.fetch(settings.encoder)
         with files.reading(settings.encoder):
             tuned = _tuned_head(folder, "cpu") is not None
+            config = files.read_json(folder / "config.json")
+            depth = (
+                config.get("num_hidden_layers") or config.get("n_layers") or config["num_layers"]
+            )
         if precision == "int8" and not tuned:
             if settings.precision == "int8":
                 raise PairsiftError("--precision int8 needs a model of the BERT or XLM-R family")
             precision = "float32"
-        return cls(settings.encoder, files.revision_of(settings.encoder, folder), device, precision)
+        revision = files.revision_of(settings.encoder, folder)
+        return cls(settings.encoder, revision, device, precision, depth)
+
+    def load(self) -> "Encoder":
+        """One copy for each device, which a process's threads share."""
+        return _load(replace(self, device=hardware.own_device(self.device)))
+
+    @property
+    def subwords(self) -> Subwords:
+        """The tokenizer alone, for steps that run where there may be no GPU."""
+        return _load_subwords(self.name, self.revision)
+
+    def layer_number(self, layer: int) -> int:
+        """From 0, the embeddings; a negative one counts back from the last, which is -1."""
+        if not -self.depth - 1 <= layer <= self.depth:
+            raise PairsiftError(f"{self.name} has {self.depth} layers, so no layer {layer}")
+        return layer % (self.depth + 1)
 
 
 class Encoding(NamedTuple):
@@ -64,7 +85,7 @@ class Encoder:
         folder = files.fetch(spec.name, spec.revision)
         self.network: Network
         with files.reading(spec.name):
-            self.subwords = Subwords(folder)
+            self.subwords = spec.subwords
             if head := _tuned_head(folder, spec.device):
                 config = files.read_json(folder / "config.json")
                 arithmetic = hardware.make_arithmetic(spec.device, spec.precision)
@@ -78,7 +99,7 @@ class Encoder:
     def load(cls, name: str | os.PathLike[str] | None = None, **options: str) -> "Encoder":
         """The default encoder or a named one. The options are `device` and `precision`."""
         named = {"encoder": name} if name else {}
-        return load_encoder(EncoderSpec.resolve(EncoderSettings.parse(**named, **options)))
+        return EncoderSpec.resolve(EncoderSettings.parse(**named, **options)).load()
 
     def encode(self, sentences: Sequence[str]) -> Encoding:
         ids = self.subwords(sentences)
@@ -96,16 +117,6 @@ class Encoder:
         counts = torch.tensor(plan.counts, device=self.device)
         sentences = self._checked(torch.segment_reduce(vectors, "sum", lengths=counts))
         return Encoding(states[plan.token_rows], functional.normalize(sentences, dim=1))
-
-    @property
-    def depth(self) -> int:
-        return self.network.depth
-
-    def layer_number(self, layer: int) -> int:
-        """From 0, the embeddings; a negative one counts back from the last, which is -1."""
-        if not -self.depth - 1 <= layer <= self.depth:
-            raise PairsiftError(f"{self.spec.name} has {self.depth} layers, so no layer {layer}")
-        return layer % (self.depth + 1)
 
     def encode_layers(self, ids: Bags, layers: Sequence[int]) -> list[LayerOutput]:
         """For each of the ascending layers. No layer past the last of them is run."""
@@ -128,9 +139,11 @@ class Encoder:
         return hardware.check_finite(values, self.spec.name, self.spec.precision)
 
 
-def load_encoder(spec: EncoderSpec) -> Encoder:
-    """One copy for each device, which a process's threads share."""
-    return _load(replace(spec, device=hardware.own_device(spec.device)))
+@load_once
+def _load_subwords(name: str, revision: str) -> Subwords:
+    folder = files.fetch_tokenizer(name, "--encoder", revision)
+    with files.reading(name):
+        return Subwords(folder)
 
 
 @load_once

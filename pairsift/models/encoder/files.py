@@ -25,9 +25,9 @@ def fetch(name: str, revision: str | None = None, option: str = "--encoder") -> 
     return hub.local_folder(name, revision, [*SMALL_FILES, "*pytorch_model.bin"], option)
 
 
-def fetch_tokenizer(name: str, option: str) -> Path:
+def fetch_tokenizer(name: str, option: str, revision: str | None = None) -> Path:
     """With the config, and without the weights."""
-    return hub.local_folder(name, None, SMALL_FILES, option)
+    return hub.local_folder(name, revision, SMALL_FILES, option)
 
 
 def revision_of(name: str, folder: Path) -> str:

@@ -6,12 +6,12 @@ import re
 import threading
 
 import torch
-from numba.core.codegen import get_host_cpu_features
 
 from pairsift.errors import PairsiftError
 from pairsift.models.encoder.arithmetic import Arithmetic
 from pairsift.models.encoder.int8 import Int8Arithmetic
 from pairsift.models.encoder.onednn import OneDnnArithmetic, has_onednn
+from pairsift.models.machine import workers_machine
 
 _threads, _this_thread = itertools.count(), threading.local()
 
@@ -19,20 +19,22 @@ _threads, _this_thread = itertools.count(), threading.local()
 def choose_device(name: str) -> str:
     name = name.lower()
     if name == "auto":
-        return "cuda" if torch.cuda.is_available() else "cpu"
+        return "cuda" if workers_machine().gpus else "cpu"
     if not re.fullmatch(r"cpu|cuda(:\d+)?", name):
         raise PairsiftError(f"--device must be auto, cpu, cuda or cuda:N, not {name!r}")
-    found = torch.cuda.device_count() if name != "cpu" else 1
+    found = workers_machine().gpus if name != "cpu" else 1
     if int(name.partition(":")[2] or 0) >= found:
         raise PairsiftError(
-            f"--device {name}: torch {torch.__version__} finds {found} GPUs here. "
-            "Check the driver and torch's build, or use --device cpu."
+            f"--device {name}: torch finds {found} GPUs on the workers. "
+            "Check the driver and torch's build (on Dataflow, --accelerator), or use --device cpu."
         )
     return name
 
 
 def own_device(device: str) -> str:
     """Plain `cuda` means all of a machine's GPUs: its threads are dealt out among them in turn."""
+    if not torch.cuda.is_available() and device != "cpu" and workers_machine().gpus:
+        return "cpu"  # a cluster's driver, which only looks at the model
     if device != "cuda":
         return device
     if not hasattr(_this_thread, "number"):
@@ -54,7 +56,7 @@ def choose_precision(precision: str, device: str, int8: bool = True) -> str:
 
 
 def _cpu_has(*features: str) -> bool:
-    return not set(features).isdisjoint(get_host_cpu_features().split(","))
+    return not set(features).isdisjoint(workers_machine().cpu_features)
 
 
 def training_dtype(device: str, precision: str) -> torch.dtype:

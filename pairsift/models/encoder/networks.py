@@ -16,7 +16,6 @@ from pairsift.models.encoder.transformer import Transformer
 
 class Network(Protocol):
     batch_tokens: int
-    depth: int
 
     def layers(self, batch: Batch, wanted: Sequence[int]) -> list[Tensor]:
         """(tokens, width) for each of the ascending layers; 0 is the embeddings."""
@@ -31,14 +30,13 @@ class TunedNetwork:
     def __init__(self, transformer: Transformer, head: Head) -> None:
         self.transformer, self.head = transformer, head
         self.batch_tokens = transformer.arithmetic.batch_tokens
-        self.depth = len(transformer.layers)
 
     def layers(self, batch: Batch, wanted: Sequence[int]) -> list[Tensor]:
         states = islice(self.transformer.states(batch), wanted[-1] + 1)
         return [state for number, state in enumerate(states) if number in wanted]
 
     def __call__(self, batch: Batch) -> tuple[Tensor, Tensor]:
-        [states] = self.layers(batch, [self.depth])
+        [states] = self.layers(batch, [len(self.transformer.layers)])
         return states, self.head(states, batch)
 
 
@@ -52,7 +50,6 @@ class GeneralNetwork:
 
         self.model = SentenceTransformer(str(folder), device=device, trust_remote_code=False)
         self.model.to(getattr(torch, precision)).eval()
-        self.depth = self.model[0].auto_model.config.num_hidden_layers
 
     def _pad(self, batch: Batch) -> tuple[Tensor, Tensor]:
         sentences = list(batch.ids.split(batch.lengths.tolist()))

@@ -73,6 +73,16 @@ class Subwords:
             for text, it in zip(texts, found, strict=True)
         ]
 
+    def split_words(self, sentence: str) -> tuple[list[str], list[int]]:
+        """The words as the tokenizer sees them, and the number of each one's first token."""
+        text = self._prepare(sentence)
+        found = self.backend.encode(text, add_special_tokens=False)
+        starts = np.flatnonzero(np.diff([it or 0 for it in found.word_ids], prepend=-1)).tolist()
+        spans = zip(starts, [*starts[1:], len(found)], strict=False)
+        return [
+            text[found.offsets[a][0] : found.offsets[b - 1][1]].strip() for a, b in spans
+        ], starts
+
     def _prepare(self, sentence: str) -> str:
         return sentence.strip().lower() if self.lower else sentence.strip()
 

@@ -65,6 +65,17 @@ class Lexicon:
             known.append(side.stems.means(1 - side.unexplained[side.ids]))
         return columns | {"hmm_gain": gains.min(0), "known_words": np.minimum(*known)}
 
+    def similarity(self, pair: Pairs) -> np.ndarray:
+        """(source words, target words), for a single pair."""
+        source, target = (self._look_up(pair, side) for side in (0, 1))
+        stems, table = (
+            (source.stems.items, target.stems.items),
+            (self.offsets, self.partners, self.probabilities),
+        )
+        return _link(source.ids, target.ids, stems, table, np.full(len(self.target), -1, np.int32))[
+            1
+        ]
+
     def _look_up(self, pairs: Pairs, side: int) -> SideWords:
         words, stems = (self.source, self.target)[side], pairs.sides[side].words.stems
         return SideWords(
@@ -116,6 +127,20 @@ def _fill_links(
 
 
 @kernel
+def _link(
+    left: np.ndarray, right: np.ndarray, stems: tuple, table: tuple, last_place: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """A pair's (2, left words, right words) probabilities, and the similarities made of them."""
+    links = np.zeros((2, len(left), len(right)), f32)
+    _fill_links(left, right, table, last_place, links)
+    for i, stem in enumerate(stems[0]):
+        for j, other in enumerate(stems[1]):
+            if stem == other and max(links[0, i, j], links[1, i, j]) < COPY_PROBABILITY:
+                links[0, i, j] = links[1, i, j] = COPY_PROBABILITY
+    return links, np.sqrt(np.maximum(links[0], links[1]))
+
+
+@kernel
 def _gain(
     links: np.ndarray, given: np.ndarray, made: np.ndarray, sides: tuple, spread: np.ndarray
 ) -> float:
@@ -142,13 +167,9 @@ def _score(
         c, d = target.stems.offsets[pair], target.stems.offsets[pair + 1]
         if a == b or c == d:
             continue
-        left, right, links = source.ids[a:b], target.ids[c:d], np.zeros((2, b - a, d - c), f32)
-        _fill_links(left, right, table, last_place, links)
-        for i, stem in enumerate(source.stems.items[a:b]):
-            for j, other in enumerate(target.stems.items[c:d]):
-                if stem == other and max(links[0, i, j], links[1, i, j]) < COPY_PROBABILITY:
-                    links[0, i, j] = links[1, i, j] = COPY_PROBABILITY
-        similarity = np.sqrt(np.maximum(links[0], links[1]))
+        left, right = source.ids[a:b], target.ids[c:d]
+        stems = source.stems.items[a:b], target.stems.items[c:d]
+        links, similarity = _link(left, right, stems, table, last_place)
         weights = source.idf[left], target.idf[right]
         matching.measure(similarity, weights[0], weights[1], MATCH_THRESHOLD, measures[pair])
         gains[0, pair] = _gain(links[0].T, left, right, (source, target), spreads[0])

@@ -17,9 +17,8 @@ from pairsift.models.metrics.yisi_metric import Counts, YisiMetric
 from pairsift.version import __version__
 
 if TYPE_CHECKING:
-    from pairsift.models.comet.model import Comet
-    from pairsift.models.comet.unbabel import UnbabelComet
-    from pairsift.models.encoder.encoder import Encoder
+    from pairsift.models.comet.model import CometSpec
+    from pairsift.models.encoder.encoder import EncoderSpec
 
 LOT_BYTES = 100_000  # of hypotheses whose token vectors are held at once
 COMETS = ("comet", "comet-tau")
@@ -71,10 +70,6 @@ def needs_encoder(name: str, settings: MetricSettings) -> bool:
     return name == "bertscore" or (name.startswith(("yisi1", "yisi2")) and not settings.vectors)
 
 
-def lower_is_better(name: str) -> bool:
-    return name == "ter"
-
-
 def as_mean(scores: np.ndarray) -> np.ndarray:
     """As `measure` gives a metric that is a mean: the score, then the score and a count."""
     return np.stack([scores, scores, np.ones(len(scores))], 1)
@@ -85,12 +80,15 @@ class Suite:
         self,
         names: Sequence[str],
         settings: MetricSettings,
-        encoder: "Encoder | None" = None,
+        encoder: "EncoderSpec | None" = None,
         vectors: Sequence[Vectors] = (),
-        comet: "Comet | UnbabelComet | None" = None,
+        comet: "CometSpec | None" = None,
         tau: Mapping[str, object] | None = None,
     ) -> None:
-        """`tau` is TaU's part of a signature. TaU itself runs apart, over whole systems."""
+        """A model's weights are loaded when it first scores, so counting needs no GPU.
+
+        `tau` is TaU's part of a signature. TaU itself runs apart, over whole systems.
+        """
         self.comet, self.tau = comet, tau or {}
         self.names, self.settings, self.encoder, self.vectors = names, settings, encoder, vectors
         target = parse_language(settings.langs[1])
@@ -104,7 +102,7 @@ class Suite:
         }
         self.yisi = {name: self._yisi(name) for name in names if name.startswith("yisi")}
 
-    def _layer(self, name: str, encoder: "Encoder") -> int:
+    def _layer(self, name: str, encoder: "EncoderSpec") -> int:
         usual = max(1, round(encoder.depth * DEFAULTS[name.removesuffix("_srl")].depth))
         return encoder.layer_number(usual if self.settings.layer is None else self.settings.layer)
 
@@ -141,7 +139,7 @@ class Suite:
                 "idf": "yes" if metric.idf else "no",
             }
         if self.encoder and name in self.layers:
-            spec = self.encoder.spec
+            spec = self.encoder
             parts |= {
                 "model": spec.name,
                 "revision": spec.revision[:12],
@@ -149,8 +147,8 @@ class Suite:
                 "precision": spec.precision,
             }
         elif self.comet and name in COMETS:
-            parts["nrefs"] = references * ("ref" in self.comet.spec.inputs)
-            parts |= self.comet.spec.signature() | dict(self.tau if name == "comet-tau" else {})
+            parts["nrefs"] = references * ("ref" in self.comet.inputs)
+            parts |= self.comet.signature() | dict(self.tau if name == "comet-tau" else {})
         elif not name.startswith("yisi0"):
             parts["vectors"] = "+".join(it.revision for it in self.vectors)
         return "|".join(
@@ -184,7 +182,7 @@ class Suite:
                     call(lexical.statistics, name, self.tokenizer, hypotheses, references), float
                 )
             elif name == "comet" and self.comet:
-                found[name] = as_mean(self.comet.score(*segments.texts(), spread))
+                found[name] = as_mean(self.comet.load().score(*segments.texts(), spread))
             elif name not in COMETS:
                 found[name] = as_mean(np.zeros(len(segments)))
         for rows in segments.cut(LOT_BYTES if self.layers else 100 * LOT_BYTES):
@@ -210,7 +208,9 @@ class Suite:
         if not self.encoder or not names:
             return None
         sentences = (it for name in names for it in self._sentences(name, lot))
-        return Embedded(self.encoder, sentences, sorted({self.layers[it] for it in names}), leading)
+        return Embedded(
+            self.encoder.load(), sentences, sorted({self.layers[it] for it in names}), leading
+        )
 
     def _sentences(self, name: str, lot: Segments) -> Iterator[str]:
         metric = self.yisi.get(name)

@@ -23,6 +23,9 @@ LETTER, MARK, DIGIT, SPACE, UPPER, UNSPACED, WIDE, NATIVE, ADDRESS, INVISIBLE = 
 )
 ALPHABETIC = LETTER | MARK
 TABLE_SIZE = 0x20001  # the last entry stands for the ideographs of the higher planes
+INVISIBLES = (
+    r"\xad\u200c-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff"  # which `decode` drops
+)
 AT, COLON, DOT, SLASH, W = map(ord, "@:./w")
 
 Sentences: TypeAlias = pa.Array | pa.ChunkedArray | Sequence[str]
@@ -91,7 +94,7 @@ def _table(scripts: tuple[str, ...]) -> np.ndarray:
         UPPER: r"\p{Lu}\p{Lt}",
         UNSPACED: "".join(rf"\p{{sc={script}}}" for script in UNSPACED_SCRIPTS) + r"\u30fc",
         WIDE: r"\p{sc=Hani}\uac00-\ud7a3",
-        INVISIBLE: r"\xad\u200c-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff",
+        INVISIBLE: INVISIBLES,
     }.items():
         for span in _spans(members):
             table[span] |= flag

@@ -1,4 +1,4 @@
-"""Progress, from workers to whoever watches the run in the same process."""
+"""Progress, from workers to whoever watches the run."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -20,6 +20,7 @@ class StoppedError(Exception):
 
 
 _listeners: dict[str, Listener] = {}
+_elsewhere: list[Callable[[str, Progress], None]] = []
 
 
 def _stop(progress: Progress) -> None:
@@ -37,6 +38,18 @@ def watching(work: str, listener: Listener) -> Iterator[None]:
     del _listeners[work]
 
 
-def report(work: str, progress: Progress) -> None:
+def forward_to(send: Callable[[str, Progress], None]) -> None:
+    """On a worker whose driver is another process."""
+    _elsewhere[:] = [send]
+
+
+def tell(work: str, progress: Progress) -> bool:
+    """Whether the run is watched in this process."""
     if listener := _listeners.get(work):
         listener(progress)
+    return bool(listener)
+
+
+def report(work: str, progress: Progress) -> None:
+    if not tell(work, progress) and _elsewhere:
+        _elsewhere[0](work, progress)

@@ -1,0 +1,156 @@
+"""TSV and CSV. A TSV's record is a line, whatever its quotes, unless a program added them."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pairsift.data_schemas.columns import Reason
+from pairsift.errors import PairsiftError
+from pairsift.formats.layout import MAX_COLUMNS, SAMPLE_ROWS, Layout, find_layout
+from pairsift.formats.lines import BLOCK_BYTES, MAX_LINE_BYTES, Lines
+from pairsift.formats.part import Part, as_records
+
+SEPARATORS = ",;\t|"
+SNIFFED_LINES, SNIFFED_LENGTH = 50, 2000
+CELL = re.compile(r'(?:"((?:[^"]|"")*+)"|[^"\t\n]*+)([\t\n])')
+BATCH_ROWS = 10_000
+
+
+class Rows(NamedTuple):
+    cells: pa.ListArray
+    reason: np.ndarray
+
+
+def read_delimited(part: Part) -> Iterator[pa.Table]:
+    blocks = iter(part.lines())
+    if (first := next(blocks, None)) is None:
+        return
+    head = first if part.at_start else part.head()
+    if head.reason[0] == Reason.line_too_long:
+        raise PairsiftError(f"{part.path} starts with a line of over 1 MiB, so it is not a table")
+    separator = part.settings.separator or (sniff(head) if part.format == "csv" else "\t")
+    if part.format == "csv" or is_quoted(head):
+        batches = parse_quoted(chain([first], blocks), separator, part.path)
+        top = next(batches)
+        sample = top.cells[:SAMPLE_ROWS].to_pylist()
+    else:
+        batches = (_split(lines, separator) for lines in blocks)
+        top = _split(first, separator)
+        sample = _split(head.cut(0, SAMPLE_ROWS), separator).cells.to_pylist()
+    layout = find_layout(sample, part.settings, separator)
+    skip = layout.skip * part.at_start
+    for rows in chain([Rows(top.cells[skip:], top.reason[skip:])], batches):
+        yield _arrange(rows, layout, separator)
+
+
+def sniff(head: Lines) -> str:
+    """From lines that have one of the separators, which leaves out a title and blank lines."""
+    lines = (it[:SNIFFED_LENGTH] for it in head.text[:SAMPLE_ROWS].to_pylist())
+    sample = islice((it for it in lines if set(it) & set(SEPARATORS)), SNIFFED_LINES)
+    try:
+        return csv.Sniffer().sniff("\n".join(sample), SEPARATORS).delimiter
+    except csv.Error:
+        return ","  # the format's own; `find_layout` objects if that gives no table
+
+
+def is_quoted(head: Lines) -> bool:
+    """Whether a spreadsheet or pandas wrote this TSV: every cell with a quote is then in quotes.
+
+    Plain text has quoted sentences too. So some quote must also be doubled, or every cell quoted,
+    or the quotes must mend rows that a tab or a line break inside a cell would make ragged.
+    """
+    if not pc.any(pc.match_substring_regex(head.text, '(^|\t)"')).as_py():
+        return False
+    lines = head.text.to_pylist()
+    text, at, widths, quoted, bare = "\n".join(lines) + "\n", 0, [0], [], 0
+    while cell := CELL.match(text, at):
+        at, widths[-1] = cell.end(), widths[-1] + 1
+        widths += [0] * (cell[2] == "\n")
+        if cell[1] is None:
+            bare += any(map(str.isalpha, cell[0]))
+        else:
+            quoted.append(cell[1])
+    cut_short = len(text) > BLOCK_BYTES // 2 and re.fullmatch(r'"(?:[^"]|"")*+', text[at:])
+    if at < len(text) and not (cut_short and len(text) - at < MAX_LINE_BYTES // 16):
+        return False
+    ragged = len({line.count("\t") for line in lines if line}) > 1
+    mends = (
+        ragged
+        and len(set(widths[:-1]) - {1}) == 1
+        and any("\n" in it or "\t" in it for it in quoted)
+    )
+    return any('""' in it for it in quoted) or (not bare and len(quoted) >= 6) or mends
+
+
+def _split(lines: Lines, separator: str) -> Rows:
+    return Rows(pc.split_pattern(lines.text, separator, max_splits=MAX_COLUMNS), lines.reason)
+
+
+def parse_quoted(blocks: Iterable[Lines], separator: str, path: str) -> Iterator[Rows]:
+    """A record may span lines. A quote that does not close is an error, not a longer record."""
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
+    flaws: list[int] = []
+    size = 0
+
+    def lines() -> Iterator[str]:
+        nonlocal size
+        for block in blocks:
+            for line, reason in zip(block.text.to_pylist(), block.reason.tolist(), strict=True):
+                size += len(line)
+                if reason == Reason.line_too_long or size > 4 * BLOCK_BYTES + MAX_LINE_BYTES:
+                    raise csv.Error("it is over 1 MiB")
+                if reason:
+                    flaws.append(reason)
+                yield line + "\n"
+
+    reader = csv.reader(
+        lines(), delimiter=separator, strict=True, skipinitialspace=separator != "\t"
+    )
+    rows, reasons, start = [], [], 1
+    try:
+        for row in reader:
+            rows.append(row[: MAX_COLUMNS + 1] or [""])
+            reasons.append(flaws[0] if flaws else 0)
+            flaws.clear()
+            start = reader.line_num + 1
+            if len(rows) == BATCH_ROWS or size > 4 * BLOCK_BYTES - MAX_LINE_BYTES:
+                yield Rows(pa.array(rows), np.array(reasons, np.uint8))
+                rows, reasons, size = [], [], 0
+    except csv.Error as error:
+        raise PairsiftError(
+            f"the record at line {start:,} of {path} is not well-formed: {error}. With "
+            f"{separator!r} as the --separator, a cell that starts with a quote must end with one."
+        ) from None
+    if rows:
+        yield Rows(pa.array(rows), np.array(reasons, np.uint8))
+
+
+def _arrange(rows: Rows, layout: Layout, separator: str) -> pa.Table:
+    cells, reason, width = rows.cells.values, rows.reason, len(layout.names)
+    starts, widths = rows.cells.offsets.to_numpy()[:-1], pc.list_value_length(rows.cells).to_numpy()
+
+    def column(number: int) -> pa.Array:
+        return cells.take(pa.array(starts + number, mask=widths <= number))
+
+    def blank(start: int) -> np.ndarray:
+        joined = pc.binary_join(pc.list_slice(rows.cells, start), "")
+        return np.asarray(pc.equal(pc.utf8_ltrim_whitespace(joined), ""))
+
+    source, target = map(column, layout.text)
+    too_few, too_many = widths <= max(layout.text), widths > width
+    if too_few.any() or too_many.any():
+        too_many &= ~blank(width)
+        reason = np.select(
+            [reason != Reason.kept, blank(0), too_few, too_many],
+            [reason, Reason.empty, Reason.too_few_columns, Reason.too_many_columns],
+        )
+        # Which cells are the sentences is unknown, so `rejected/` shows the whole line.
+        source = pc.if_else(too_few | too_many, pc.binary_join(rows.cells, separator), source)
+        target = pc.if_else(too_few | too_many, "", target)
+    return as_records(source, target, {name: column(n) for n, name in layout.extras()}, reason)
