@@ -1,8 +1,8 @@
 """COMET and TaU beside unbabel-comet: `python -m benchmarks.comet [base|large]`.
 
 The checkpoint is XLM-R under an untrained estimator with wmt22-comet-da's settings, built and
-saved by unbabel-comet. The peer, and the paper's TaU in both, are timed on some of the segments
-and scaled by their characters.
+saved by unbabel-comet. unbabel-comet is timed on two systems, and the paper's TaU in both on one
+batch of median length; those times are scaled to all 13. At `large`, only the scores are compared.
 """
 
 import json
@@ -14,7 +14,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyarrow.parquet as pq
 
 from benchmarks.common import CACHE, DATA, ROOT, pairsift, peer, print_table, read_lines, timed
 from pairsift.data_schemas.comet import TauSettings
@@ -64,52 +63,58 @@ def evaluate(model: Path, out: Path, *options: object) -> float:
     return pairsift("evaluate", *files, "--comet", model, "--out", out, *options)
 
 
-def compare(model: Path, scratch: Path, with_tau: bool) -> Iterator[list[str]]:
-    everything = characters(*(samples(it, slice(None)) for it in SYSTEMS))
-    # Whole batches of 16 from the order of length, so that the peer pads no more than it would.
-    order = np.argsort([len(it) for it in read_lines(SOURCE)], kind="stable")
-    rows = np.sort(np.concatenate([order[start : start + 16] for start in (64, 256, 448)]))
-    part = [samples(it, rows) for it in SYSTEMS]
+def compare(model: Path, scratch: Path) -> Iterator[list[str]]:
     ours = evaluate(model, scratch / "plain", "--metrics", "comet")
     yield ["pairsift, comet", f"{ours:.0f}", ""]
     int8 = evaluate(model, scratch / "int8", "--metrics", "comet", "--precision", "int8")
     yield ["pairsift, comet in int8", f"{int8:.0f}", ""]
-    [exact], whole = run_peer({"folder": model, "samples": part, "cache": True})
-    theirs = whole + exact["seconds"] * (everything / characters(*part) - 1)
-    yield ["unbabel-comet, float32, cached", f"{theirs:.0f}", f"{theirs / ours:.1f}"]
-    few = [part[0][16:32]]
-    both = run_peer(*({"folder": model, "samples": few, "half": it} for it in (False, True)))[0]
-    theirs = whole + (theirs - whole + exact["seconds"]) * both[1]["seconds"] / both[0]["seconds"]
-    theirs -= exact["seconds"]
-    yield ["unbabel-comet, float16, cached", f"{theirs:.0f}", f"{theirs / ours:.1f}"]
-
     cheap = evaluate(model, scratch / "cheap", "--metrics", "comet-tau", "--tau-method", "cheap")
     yield [f"pairsift, cheap TaU: {cheap / ours:.2f} times comet", f"{cheap:.0f}", ""]
-    if with_tau:
-        spec = Comet.load(model).spec
-        start = time.perf_counter()
-        adapt_and_score(spec, TauSettings(), 0, [texts_of(it[16:32]) for it in part], thread_map())
-        share = characters(*(it[16:32] for it in part)) / everything
-        ours = (time.perf_counter() - start) / share
-        yield ["pairsift, TaU", f"{ours:.0f}", ""]
-        [found], whole = run_peer({"folder": model, "samples": few[0], "tau": 30})
-        theirs = whole + found["seconds"] * (everything / characters(*few) - 1)
-        yield ["TaU through unbabel-comet", f"{theirs:.0f}", f"{theirs / ours:.1f}"]
 
-    expected = np.reshape(exact["scores"], (len(SYSTEMS), -1))
-    found = Comet.load(model, precision="float32").score(*texts_of(part[0]), thread_map())
-    print(f"\nfloat32 differs from unbabel-comet by at most {abs(found - expected[0]).max():.1e}.")
-    print(f"Scores have a standard deviation of {expected.std():.3f}. Over {len(rows)} segments,")
-    for run in ("plain", "int8"):
-        table = pq.read_table(scratch / run / "segments").sort_by("system")
-        gaps = (table["comet"].to_numpy().reshape(len(SYSTEMS), -1)[:, rows] - expected).mean(1)
-        print(f"the {run} run moves a system's score by at most {abs(gaps).max():.1e}")
+    # With its cache, the peer's first system pays for the sources and references.
+    two = [samples(it, slice(None)) for it in SYSTEMS[:2]]
+    [exact], whole = run_peer({"folder": model, "samples": two, "cache": True})
+    theirs = whole + exact["seconds"][1] * (len(SYSTEMS) - 2)
+    yield ["unbabel-comet, float32, cached", f"{theirs:.0f}", f"{theirs / ours:.1f}"]
+    rows = np.argsort([len(it) for it in read_lines(SOURCE)], kind="stable")[256:272]
+    batch = [samples(it, rows) for it in SYSTEMS]
+    both = run_peer(*({"folder": model, "samples": batch[:1], "half": it} for it in (False, True)))[
+        0
+    ]
+    theirs *= both[1]["seconds"][0] / both[0]["seconds"][0]
+    yield ["unbabel-comet, float16, cached", f"{theirs:.0f}", f"{theirs / ours:.1f}"]
+
+    share = characters(*batch) / characters(*(samples(it, slice(None)) for it in SYSTEMS))
+    spec, start = Comet.load(model).spec, time.perf_counter()
+    adapt_and_score(spec, TauSettings(), 0, list(map(texts_of, batch)), thread_map())
+    ours = (time.perf_counter() - start) / share
+    yield ["pairsift, TaU", f"{ours:.0f}", ""]
+    [found], _ = run_peer({"folder": model, "samples": batch[0], "tau": 30})
+    theirs = found["seconds"][0] * len(SYSTEMS) / share
+    yield ["TaU through unbabel-comet", f"{theirs:.0f}", f"{theirs / ours:.1f}"]
+
+
+def agree(model: Path, rows: slice) -> Iterator[list[str]]:
+    part = samples(SYSTEMS[0], rows)
+    expected = np.array(run_peer({"folder": model, "samples": [part]})[0][0]["scores"])
+    for precision in ("float32", "auto", "int8"):
+        comet = Comet.load(model, precision=precision)
+        gaps = comet.score(*texts_of(part), thread_map()) - expected
+        yield [
+            comet.spec.precision,
+            f"{abs(gaps).max():.1e}",
+            f"{abs(gaps.mean()):.1e}",
+            f"{expected.std():.3f}",
+        ]
 
 
 def main(size: str = "base") -> None:
-    with tempfile.TemporaryDirectory() as scratch:
-        rows = compare(checkpoint(size), Path(scratch), with_tau=size == "base")
-        print_table([f"XLM-R {size}, 13 systems", "Seconds", "pairsift's lead"], rows)
+    model = checkpoint(size)
+    header = [f"XLM-R {size}", "A segment's gap, at most", "The system's gap", "Scores' deviation"]
+    print_table(header, agree(model, slice(None, None, 4)))
+    if size == "base":
+        with tempfile.TemporaryDirectory() as scratch:
+            print_table(["13 systems", "Seconds", "pairsift's lead"], compare(model, Path(scratch)))
 
 
 if __name__ == "__main__":

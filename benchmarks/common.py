@@ -1,6 +1,8 @@
 """What the benchmarks share: the data, the peers' environments, timing and tables."""
 
+import contextlib
 import gzip
+import itertools
 import os
 import platform
 import subprocess
@@ -8,8 +10,10 @@ import sys
 import time
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import joblib
+import psutil
 
 ROOT = Path(__file__).parent.parent
 DATA = Path(os.environ.get("PAIRSIFT_DATA", ROOT.parent / "shared" / "data"))
@@ -58,6 +62,34 @@ def timed(*command: object) -> float:
     if done.returncode:
         sys.exit(f"{command} failed:\n{done.stderr[-3000:]}")
     return time.perf_counter() - start
+
+
+class Usage(NamedTuple):
+    seconds: float
+    memory: float  # GB, the peak of the process and its helpers together
+    disk: float  # GB, the peak of the watched folder
+    status: int
+
+
+def watched(*command: object, folder: Path | None = None, **options: Any) -> Usage:
+    """Memory is sampled five times a second, and the disk every five seconds."""
+    start, memory, disk = time.perf_counter(), 0, 0
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    process = psutil.Popen(list(map(str, command)), cwd=ROOT, **quiet | options)
+    for tick in itertools.count():
+        with contextlib.suppress(psutil.Error, OSError):
+            family = [process, *process.children(recursive=True)]
+            memory = max(memory, sum(it.memory_info().rss for it in family))
+            if folder and tick % 25 == 0:
+                disk = max(disk, size_of(folder))
+        with contextlib.suppress(psutil.TimeoutExpired):
+            status = process.wait(0.2)
+            break
+    return Usage(time.perf_counter() - start, memory / 1e9, disk / 1e9, status)
+
+
+def size_of(folder: Path) -> int:
+    return sum(os.path.getsize(f"{top}/{it}") for top, _, names in os.walk(folder) for it in names)
 
 
 def pairsift(*arguments: object) -> float:

@@ -3,8 +3,9 @@
 import random
 import re
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
-from benchmarks.common import DATA, read_rows
+from benchmarks.common import CACHE, DATA, read_rows, write_rows
 
 Pair = tuple[str, str]
 SHARES = {
@@ -105,3 +106,12 @@ class Crawl:
 def synthetic_crawl(language: str, count: int, seed: int) -> Iterator[tuple[str, str, str]]:
     clean = split_clean(language)[0]
     return Crawl(clean, foreign_sentences(language), seed).generate(count, vary=count > len(clean))
+
+
+def crawl_file(count: int) -> Path:
+    """A German-English one as a TSV, which is kept. It is made a million pairs at a time."""
+    if not (path := CACHE / "crawls" / f"{count}.tsv").exists():
+        crawl = Crawl(split_clean("de")[0], foreign_sentences("de"), seed=2)
+        lots = (crawl.generate(min(10**6, count - done)) for done in range(0, count, 10**6))
+        write_rows(path, (row[:2] for lot in lots for row in lot))
+    return path

@@ -59,13 +59,15 @@ def run(job: dict[str, Any]) -> dict[str, Any]:
         model.half()
     if job.get("cache"):
         model.set_embedding_cache()
-    start = time.perf_counter()
-    if "tau" in job:
-        scores = adapt(model, job["samples"], job["tau"])
-    else:
-        options = {"gpus": 0, "progress_bar": False}
-        scores = [s for system in job["samples"] for s in model.predict(system, **options).scores]
-    return {"scores": scores, "seconds": time.perf_counter() - start}
+    scores, seconds = [], []
+    for system in [job["samples"]] if "tau" in job else job["samples"]:
+        start = time.perf_counter()
+        if "tau" in job:
+            scores += adapt(model, system, job["tau"])
+        else:
+            scores += model.predict(system, gpus=0, progress_bar=False).scores
+        seconds.append(time.perf_counter() - start)
+    return {"scores": scores, "seconds": seconds}
 
 
 if __name__ == "__main__":

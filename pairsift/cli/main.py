@@ -8,8 +8,9 @@ import sys
 from collections.abc import Sequence
 from contextlib import suppress
 
-from pairsift.cli.commands import COMMANDS, GROUPS
+from pairsift.cli.commands import COMMANDS, GROUPS, Command
 from pairsift.cli.options import add_options
+from pairsift.data_schemas.options import Settings
 from pairsift.errors import PairsiftError
 from pairsift.version import __version__
 
@@ -40,17 +41,22 @@ def build_parser() -> argparse.ArgumentParser:
     return parser
 
 
-def main(arguments: Sequence[str]) -> int:
-    """The exit status: 1 for bad input, 2 for bad usage, 130 when interrupted."""
+def read_settings(arguments: Sequence[str]) -> tuple[Settings, Command]:
     split = arguments.index("--") if "--" in arguments else len(arguments)
     given = vars(build_parser().parse_args(arguments[:split]))
-    command, config, verbose = (given.pop(name) for name in ("command", "config", "verbose"))
+    command, config, _ = (given.pop(name) for name in ("command", "config", "verbose"))
     given["beam_args"] = list(arguments[split + 1 :])
-    _set_up_logging(verbose)
+    values = command.read_config(config) if config else {}
+    values |= {name: value for name, value in given.items() if value not in (None, [])}
+    return command.settings.parse(**values), command
+
+
+def main(arguments: Sequence[str]) -> int:
+    """The exit status: 1 for bad input, 2 for bad usage, 130 when interrupted."""
+    _set_up_logging(verbose := "--verbose" in arguments)
     try:
-        values = command.read_config(config) if config else {}
-        values |= {name: value for name, value in given.items() if value not in (None, [])}
-        command.run(command.settings.parse(**values))
+        settings, command = read_settings(arguments)
+        command.run(settings)
     except (PairsiftError, OSError, MemoryError) as error:
         if verbose:
             logging.exception("The error came from here:")

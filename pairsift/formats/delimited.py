@@ -2,9 +2,12 @@
 
 import csv
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
-from typing import NamedTuple
+from contextlib import suppress
+from functools import cache
+from itertools import chain
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -17,7 +20,6 @@ from pairsift.formats.lines import BLOCK_BYTES, MAX_LINE_BYTES, Lines
 from pairsift.formats.part import Part, as_records
 
 SEPARATORS = ",;\t|"
-SNIFFED_LINES, SNIFFED_LENGTH = 50, 2000
 CELL = re.compile(r'(?:"((?:[^"]|"")*+)"|[^"\t\n]*+)([\t\n])')
 BATCH_ROWS = 10_000
 
@@ -34,7 +36,9 @@ def read_delimited(part: Part) -> Iterator[pa.Table]:
     head = first if part.at_start else part.head()
     if head.reason[0] == Reason.line_too_long:
         raise PairsiftError(f"{part.path} starts with a line of over 1 MiB, so it is not a table")
-    separator = part.settings.separator or (sniff(head) if part.format == "csv" else "\t")
+    separator = part.settings.separator or (
+        find_separator(head, part.path) if part.format == "csv" else "\t"
+    )
     if part.format == "csv" or is_quoted(head):
         batches = parse_quoted(chain([first], blocks), separator, part.path)
         top = next(batches)
@@ -49,14 +53,29 @@ def read_delimited(part: Part) -> Iterator[pa.Table]:
         yield _arrange(rows, layout, separator)
 
 
-def sniff(head: Lines) -> str:
-    """From lines that have one of the separators, which leaves out a title and blank lines."""
-    lines = (it[:SNIFFED_LENGTH] for it in head.text[:SAMPLE_ROWS].to_pylist())
-    sample = islice((it for it in lines if set(it) & set(SEPARATORS)), SNIFFED_LINES)
-    try:
-        return csv.Sniffer().sniff("\n".join(sample), SEPARATORS).delimiter
-    except csv.Error:
-        return ","  # the format's own; `find_layout` objects if that gives no table
+def find_separator(head: Lines, path: str) -> str:
+    """The one under which the most rows have the same width. `csv.Sniffer` is misled by the commas
+    and quotes in sentences, on up to a fifth of small samples of a crawl."""
+    lines = head.text[:SAMPLE_ROWS].to_pylist()
+
+    def even_rows(separator: str) -> int:
+        widths: Counter[int] = Counter()
+        with suppress(csv.Error):  # the sample may end inside a cell
+            for row in _csv_rows((f"{it}\n" for it in lines), separator):
+                widths[len(row)] += len(row) > 1
+        return max(widths.values(), default=0)
+
+    first, second, *_ = sorted(SEPARATORS, key=(found := cache(even_rows)), reverse=True)
+    if found(first) == found(second) > 0:
+        raise PairsiftError(
+            f"{path} divides evenly by {first!r} and by {second!r}; name its --separator"
+        )
+    return first
+
+
+def _csv_rows(lines: Iterable[str], separator: str) -> Any:
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
+    return csv.reader(lines, delimiter=separator, strict=True, skipinitialspace=separator != "\t")
 
 
 def is_quoted(head: Lines) -> bool:
@@ -94,7 +113,6 @@ def _split(lines: Lines, separator: str) -> Rows:
 
 def parse_quoted(blocks: Iterable[Lines], separator: str, path: str) -> Iterator[Rows]:
     """A record may span lines. A quote that does not close is an error, not a longer record."""
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
     flaws: list[int] = []
     size = 0
 
@@ -109,9 +127,7 @@ def parse_quoted(blocks: Iterable[Lines], separator: str, path: str) -> Iterator
                     flaws.append(reason)
                 yield line + "\n"
 
-    reader = csv.reader(
-        lines(), delimiter=separator, strict=True, skipinitialspace=separator != "\t"
-    )
+    reader = _csv_rows(lines(), separator)
     rows, reasons, start = [], [], 1
     try:
         for row in reader:

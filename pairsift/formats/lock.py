@@ -40,9 +40,9 @@ def _lease(folder: str, in_use: str) -> Iterator[None]:
     def renew() -> None:
         while not ended.wait(RENEW):
             with suppress(OSError):  # the next try may succeed in time
-                storage.create_empty(own)
+                storage.mark(own)
 
-    storage.create_empty(own)
+    storage.mark(own)
     renewer = threading.Thread(target=renew, daemon=True)
     renewer.start()
     try:

@@ -10,23 +10,38 @@ import os
 import re
 import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import xxhash
 
+from pairsift.formats import s3
+
 TEMPORARY = ".tmp"
 SCHEME = re.compile(r"[a-zA-Z][-a-zA-Z0-9+.]*://")
 AS_IT_IS = "uncompressed"  # or Beam would go by the file's ending
 
 
+_options: list[Sequence[str]] = []
+
+
+def configure(beam_args: Sequence[str]) -> None:
+    """Beam's options for object stores, such as an endpoint, for use outside a pipeline too."""
+    _options[:] = [beam_args]
+
+
 @contextmanager
 def _remote(path: str) -> Iterator[Any]:
     from apache_beam.io.filesystems import FileSystems
+    from apache_beam.options.pipeline_options import PipelineOptions
 
+    if _options or FileSystems._pipeline_options is None:  # a service's worker has the job's own
+        FileSystems.set_options(PipelineOptions(list(_options.pop() if _options else ())))
     try:
+        if path.startswith("s3://"):
+            s3.share_one_client()
         yield FileSystems
     except OSError:
         raise
@@ -119,12 +134,22 @@ def hash_file(path: str) -> str:
         return hashlib.file_digest(file, xxhash.xxh3_64).hexdigest()  # type: ignore[call-overload]
 
 
-def _open_new(path: str) -> BinaryIO:
+@contextmanager
+def _open_new(path: str) -> Iterator[BinaryIO]:
     if is_local(path):
         os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
-        return open(path, "wb")
+        with open(path, "wb") as file:
+            yield file
+        return
     with _remote(path) as store:
-        return store.create(path, compression_type=AS_IT_IS)
+        remote = store.create(path, compression_type=AS_IT_IS)
+    try:
+        yield remote
+    finally:
+        with _remote(path):
+            if path.startswith("s3://"):
+                s3.allow_empty(remote)
+            remote.close()
 
 
 @contextmanager
@@ -151,9 +176,10 @@ def copy(source: str, destination: str) -> None:
         shutil.copyfileobj(original, file, 1 << 22)
 
 
-def create_empty(path: str) -> None:
-    """With no temporary file, so that a marker is the first thing in its folder."""
-    _open_new(path).close()
+def mark(path: str) -> None:
+    """A file that only has to exist. With no temporary one, it can be the first in its folder."""
+    with _open_new(path) as file:
+        file.write(b"\n")
 
 
 def move(source: str, destination: str) -> None:

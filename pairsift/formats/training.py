@@ -123,5 +123,5 @@ def _created(paths: Sequence[str], names: Sequence[str]) -> Iterator[list[Binary
             for file, it in zip(plain, endings, strict=True)
         ]
         streams.close()
-        for file in plain:
-            file.close()  # a full disk shows here, before any file is renamed
+        for file in (it for it in plain if not it.closed):
+            file.flush()  # a full disk shows here, before any file is renamed

@@ -117,7 +117,7 @@ class ContextualScorer:
         """Two words are as alike as their most alike subwords."""
         ids, sides = self.encoder.subwords([source, target]), np.arange(2)[:, None]
         found = self._similarities(self.encoder.encode_ids(ids).tokens, ids, *sides)
-        similarity = next(found, (0, np.zeros(ids.sizes, np.float32)))[1]
+        similarity = next((it[0].cpu().numpy() for _, it in found), np.zeros(ids.sizes))
         words = [self.encoder.subwords.split_words(it) for it in (source, target)]
         for axis, (_, starts) in enumerate(words):
             similarity = np.maximum.reduceat(similarity, np.array(starts, int), axis)
@@ -132,13 +132,26 @@ class ContextualScorer:
     def _match(self, encoding: Encoding, ids: Bags, left: np.ndarray, right: np.ndarray) -> Columns:
         """Token by token."""
         source, target = ids.take(left), ids.take(right)
-        measures = np.zeros((len(left), matching.COUNT))
         best = [Bags(np.zeros(len(side.items)), side.offsets) for side in (source, target)]
-        for n, similarity in self._similarities(encoding.tokens, ids, left, right):
-            weights = self.source.idf[source.of(n)], self.target.idf[target.of(n)]
-            best[0].of(n)[:], best[1].of(n)[:] = matching.measure(
-                similarity, *weights, MATCH_THRESHOLD, measures[n]
-            )
+        partners = np.zeros(len(source.items), np.int64)
+        for pairs, cosines in self._similarities(encoding.tokens, ids, left, right):
+            rows, columns = cosines.max(2), cosines.amax(1)  # on the device: only these come back
+            for out, side, found in (
+                (best[0].items, source, rows.values),
+                (best[1].items, target, columns),
+                (partners, source, rows.indices),
+            ):
+                real = np.arange(found.shape[1]) < side.sizes[pairs, None]
+                places = side.offsets[pairs, None] + np.arange(found.shape[1])
+                out[places[real]] = found.clamp_min(0).cpu().numpy()[real]
+        # Of equal matches any may be named, and a copy stands for the last token.
+        partners = np.minimum(partners, np.repeat(target.sizes - 1, source.sizes))
+        measures = matching.measure_all(
+            (best[0].items, best[1].items, partners),
+            Bags(self.source.idf[source.items], source.offsets),
+            Bags(self.target.idf[target.items], target.offsets),
+            MATCH_THRESHOLD,
+        )
         # Tokens that stand on both sides match whether or not anything was translated.
         sides = [Bags(side.items.astype(np.uint64), side.offsets) for side in (source, target)]
         own = [~find_shared(*sides), ~find_shared(*sides[::-1])]
@@ -175,16 +188,19 @@ class ContextualScorer:
 
     def _similarities(
         self, tokens: torch.Tensor, ids: Bags, left: np.ndarray, right: np.ndarray
-    ) -> Iterator[tuple[int, np.ndarray]]:
-        """Each pair's number and its (source tokens, target tokens) cosines, made on the device."""
+    ) -> Iterator[tuple[np.ndarray, torch.Tensor]]:
+        """Some pairs' numbers, and their (pairs, source tokens, target tokens) cosines.
+
+        A sentence is padded with copies of its last token, which change no best match.
+        """
         sizes = ids.sizes
         longer = np.maximum(sizes[left], sizes[right])
         order = np.argsort(longer, kind="stable")
         order = order[np.minimum(sizes[left], sizes[right])[order] > 0]
 
         def padded(sentences: np.ndarray, side: SideStatistics) -> torch.Tensor:
-            rows = ids.offsets[sentences, None] + np.arange(sizes[sentences].max())
-            vectors = tokens[rows.clip(max=len(tokens) - 1)].float()
+            places = np.minimum(np.arange(sizes[sentences].max()), sizes[sentences, None] - 1)
+            vectors = tokens[ids.offsets[sentences, None] + places].float()
             return functional.normalize(
                 vectors - torch.tensor(side.centre.token, device=tokens.device), dim=2
             )
@@ -193,6 +209,4 @@ class ContextualScorer:
         for band in np.split(order, np.flatnonzero(np.diff(np.log2(longer[order]) // 1)) + 1):
             for span in cut_by_budget(longer[band], self.encoder.batcher.tokens):
                 pairs = band[span]
-                product = padded(left[pairs], self.source) @ padded(right[pairs], self.target).mT
-                for n, cosines in zip(pairs, product.cpu().numpy(), strict=True):
-                    yield n, np.ascontiguousarray(cosines[: sizes[left[n]], : sizes[right[n]]])
+                yield pairs, padded(left[pairs], self.source) @ padded(right[pairs], self.target).mT

@@ -5,6 +5,7 @@ import numpy as np
 from pairsift.data_schemas.features import FEATURES
 from pairsift.models import yisi
 from pairsift.models.compiled import kernel
+from pairsift.models.text.bags import Bags
 
 MEASURES = ("precision", "recall", "gap", "mutual", "drift", "worst", "spread")
 COUNT = len(MEASURES)
@@ -28,15 +29,42 @@ def measure(
     target_weights: np.ndarray,
     threshold: float,
     out: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Fill `out` with the MEASURES of a (source, target) matrix, and give each token's best match.
+) -> None:
+    """Fill `out` with the MEASURES of a (source, target) matrix.
 
     A match below `threshold` counts as a gap. `out` is left as it is if a side has no tokens.
     """
-    rows, columns = similarity.shape
-    row_best, column_best, partners = yisi.best_matches(similarity)
+    _measure_matches(yisi.best_matches(similarity), source_weights, target_weights, threshold, out)
+
+
+@kernel
+def measure_all(matches: tuple, source: Bags, target: Bags, threshold: float) -> np.ndarray:
+    """(pairs, MEASURES), from all the pairs' `yisi.best_matches`, and the sides' weights."""
+    out = np.zeros((len(source.offsets) - 1, COUNT))
+    for n in range(len(out)):
+        a, b, c, d = (
+            source.offsets[n],
+            source.offsets[n + 1],
+            target.offsets[n],
+            target.offsets[n + 1],
+        )
+        own = matches[0][a:b], matches[1][c:d], matches[2][a:b]
+        _measure_matches(own, source.items[a:b], target.items[c:d], threshold, out[n])
+    return out
+
+
+@kernel
+def _measure_matches(
+    matches: tuple,
+    source_weights: np.ndarray,
+    target_weights: np.ndarray,
+    threshold: float,
+    out: np.ndarray,
+) -> None:
+    row_best, column_best, partners = matches
+    rows, columns = len(row_best), len(column_best)
     if not rows or not columns:
-        return row_best, column_best
+        return
     out[0] = yisi.weighted_mean(column_best, target_weights)
     out[1] = yisi.weighted_mean(row_best, source_weights)
     source_gap = _longest_gap(row_best, source_weights, threshold)
@@ -56,7 +84,6 @@ def measure(
             worst, total, squares = min(worst, value), total + value, squares + value * value
     out[5] = worst
     out[6] = np.sqrt(max(0.0, squares / (rows + columns) - (total / (rows + columns)) ** 2))
-    return row_best, column_best
 
 
 def as_columns(name: str, measures: np.ndarray) -> dict[str, np.ndarray]:

@@ -77,7 +77,7 @@ class OutputFolder:
     @contextmanager
     def claimed(self) -> Iterator[None]:
         """Hold the folder against other runs."""
-        storage.create_empty(self.marker)
+        storage.mark(self.marker)
         with locked(self.work):
             yield
 

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import dataclass
 from functools import cache
 
@@ -29,7 +30,7 @@ class Jobs:
 
     def ingest(self, reading: Ingestion) -> Corpus:
         if not storage.exists(storage.join(reading.work, reading.manifest)):
-            self.runner.run("read", lambda pipeline: pipeline | reading)
+            self.runner.run("read", lambda pipeline: pipeline | copy(reading))
         return self._result(reading.work, reading.manifest)
 
     def run(self, corpus: Corpus, stages: Sequence[Stage]) -> Corpus:

@@ -32,6 +32,7 @@ ON_THE_DRIVER = ("human",)
 
 def with_absolute_paths(settings: S) -> S:
     """Raises if an input file is missing."""
+    storage.configure(getattr(settings, "beam_args", ()))
     changes: dict[str, object] = {}
     for name, paths in _given(settings):
         for path in paths if name in (*FILES, "table") else ():

@@ -14,12 +14,12 @@ from pairsift.models.selection import Ranking, write_selection
 def run_select(settings: SelectSettings) -> Selection:
     summary = read_summary(run := storage.absolute(settings.run))
     _check_destinations(settings, summary)
+    check_endings(settings.to)
     folder, langs = storage.join(run, "ranked"), summary.settings["langs"]
     return write_selection(Ranking(folder, summary.kept_pairs, summary.count_side, langs), settings)
 
 
 def _check_destinations(settings: SelectSettings, summary: Summary) -> None:
-    check_endings(settings.to)
     paths = [storage.absolute(path) for path in settings.to]
     if len(set(paths)) < len(paths):
         raise PairsiftError("--to needs two different files")

@@ -39,7 +39,7 @@ class Dask(Runner):
                 raise PairsiftError(f"--address: no Dask scheduler answers: {error}") from None
             self.client.subscribe_topic(TOPIC, _pass_on)
             try:
-                self.client.register_plugin(_SetUp())
+                self.client.register_plugin(_SetUp(self.settings.beam_args))
             except ImportError as error:
                 raise PairsiftError(
                     f"Dask's scheduler and workers need pairsift: {error}"
@@ -110,9 +110,15 @@ def _group(parts: list[list], partitions: int) -> list[list]:
 class _SetUp(distributed.WorkerPlugin):
     name = "pairsift"
 
+    def __init__(self, beam_args: tuple[str, ...]) -> None:
+        self.beam_args = beam_args
+
     def setup(self, worker: distributed.Worker) -> None:
+        storage.configure(self.beam_args)
         threadpool_limits(1, "blas")
-        progress.forward_to(lambda work, it: worker.log_event(TOPIC, [work, *it]))
+        progress.forward_to(
+            lambda work, it: worker.log_event(TOPIC, [work, it.stage, float(it.pairs), *it[2:]])
+        )
 
 
 def _pass_on(event: tuple[float, list]) -> None:

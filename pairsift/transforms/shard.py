@@ -127,7 +127,7 @@ class Shard:
 
 @lru_cache(maxsize=4)
 def read_index(path: str) -> list[tuple[str, int, int]]:
-    """Each shard's file, row count and first id. The path holds a hash of them, so caching is safe."""
+    """Each shard's file, row count and first id. The path has a hash of them, so it can be kept."""
     return json.loads(storage.read_bytes(path))
 
 

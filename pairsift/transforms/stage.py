@@ -156,7 +156,7 @@ def _seal(elements: list[Shard]) -> list[Shard]:
     *earlier, step = corpus.steps
     first = Shard(corpus, 0).file_of(step)
     columns = tuple(tables.read_schema(first).names) if storage.exists(first) else ()
-    storage.create_empty(corpus.path(DONE))
+    storage.mark(corpus.path(DONE))
     storage.remove(corpus.path(SCRATCH))
     report(corpus.work, Progress(step.name, 0, corpus.pairs, finished=True))
     now = time.time()

@@ -120,6 +120,7 @@ REFUSED = {
     "line 2 of .* is not well-formed": ("a.csv", 'Ja,Yes\n"Nein,No\nGut,Good\n'),
     "starts with a line of over 1 MiB": ("a.csv", "ab," * 1_000_000 + "\n"),
     "cannot be read as Parquet": ("a.parquet", as_parquet(pa.Table.from_pylist(NESTED))[:-9]),
+    "divides evenly by ',' and by ';'": ("a.csv", "Ja, gern;Yes, gladly\n"),
     "URLs or numbers": ("a.csv", "".join(f"{n},Satz {n}\n" for n in range(20))),
 }
 
@@ -164,7 +165,7 @@ def test_damaged_files_give_records_or_a_message(tmp_path, name, edits):
             assert table["source"].null_count == table["target"].null_count == 0
 
 
-texts = st.text('aß語 \t\n\r\x0b\x1c\x85\u2028"\\<&,\0', max_size=8).map(lambda it: f"x{it}y")
+texts = st.text('aß語 \t\n\r\x0b\x1c\x85\u2028"\\<&,\1', max_size=8).map(lambda it: f"x{it}y")
 
 
 @pytest.mark.parametrize("name", ["a.tsv", "a.tmx.gz", "a.jsonl.zst", "a.parquet"])
@@ -173,7 +174,7 @@ def test_what_is_written_reads_back_in_step(tmp_path, name, rows):
     table = pa.table(list(map(list, zip(*rows, strict=True))), ["source", "target"])
     write_training([str(tmp_path / name)], [name], [table], ("de", "en"))
     found = [it[:2] for it in read(tmp_path, (tmp_path / name).read_bytes(), name=name)]
-    lost = {"a.tsv": "\t\n\r\x0b\x1c\x85\u2028", "a.tmx.gz": "\x0b\x1c\0"}.get(name, "")
+    lost = {"a.tsv": "\t\n\r\x0b\x1c\x85\u2028", "a.tmx.gz": "\x0b\x1c\1"}.get(name, "")
     spaces = dict.fromkeys(map(ord, lost), " ")
     assert found == [tuple(it.translate(spaces) for it in row) for row in rows]
 

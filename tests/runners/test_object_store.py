@@ -53,9 +53,9 @@ def test_two_runs_cannot_share_a_folder_but_a_dead_one_frees_it(bucket):
         [lease] = storage.list_files(f"{work}/lock")
         with pytest.raises(PairsiftError, match="another pairsift run"), locked(work):
             pass
-    storage.create_empty(f"{work}/lock/{lease.partition('-')[0]}-99999999-dead")
+    storage.mark(f"{work}/lock/{lease.partition('-')[0]}-99999999-dead")
     with locked(work):
         assert len(storage.list_files(f"{work}/lock")) == 1
-    storage.create_empty(f"{work}/lock/elsewhere-1-alive")
+    storage.mark(f"{work}/lock/elsewhere-1-alive")
     with pytest.raises(PairsiftError, match="wait 90 seconds"), locked(work):
         pass

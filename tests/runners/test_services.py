@@ -43,7 +43,7 @@ def no_network(monkeypatch):
 
 @pytest.fixture
 def graphs(monkeypatch):
-    """Runs a job with an engine that only translates. Ingestion also runs locally, for its result."""
+    """Runs a job on an engine that only translates. Ingestion runs locally too."""
 
     def collect(engine, translate, run):
         found = {}
@@ -70,7 +70,12 @@ def dry_run(pipeline):
 
 
 def leaves(graph):
-    return [it for it in graph.components.transforms.values() if not it.subtransforms]
+    found = graph.components.transforms.values()
+    return [
+        it
+        for it in found
+        if not it.subtransforms and {*it.inputs.values()} != {*it.outputs.values()}
+    ]
 
 
 def on_gpus(graph):
