@@ -14,17 +14,20 @@ from benchmarks.common import CORES, peer, print_table, timed, write_rows
 from benchmarks.synthetic import synthetic_crawl
 
 
-def opusfilter_config(folder: Path) -> dict[str, object]:
+def opusfilter_config(folder: Path, language: str = "de") -> dict[str, object]:
+    script = {"de": "Latin", "ru": "Cyrillic", "zh": "Han"}[language]
     filters = [
         {"LengthFilter": {"unit": "word", "min_length": 1, "max_length": 150}},
         {"LengthRatioFilter": {"unit": "word", "threshold": 3}},
         {"LongWordFilter": {"threshold": 40}},
         {"HtmlTagFilter": {}},
-        {"CharacterScoreFilter": {"scripts": ["Latin", "Latin"], "thresholds": [0.9, 0.9]}},
+        {"CharacterScoreFilter": {"scripts": [script, "Latin"], "thresholds": [0.9, 0.9]}},
         {"NonZeroNumeralsFilter": {"threshold": 0.5}},
-        {"Cld2Filter": {"languages": ["de", "en"], "thresholds": [0, 0]}},
+        {"Cld2Filter": {"languages": [language, "en"], "thresholds": [0, 0]}},
     ]
-    crawl, unique, kept = ([f"{name}.de", f"{name}.en"] for name in ("crawl", "unique", "peer"))
+    crawl, unique, kept = (
+        [f"{name}.{language}", f"{name}.en"] for name in ("crawl", "unique", "peer")
+    )
     filtering = {"inputs": unique, "outputs": kept, "n_jobs": CORES, "filters": filters}
     return {
         "common": {"output_directory": str(folder)},

@@ -14,7 +14,7 @@ from pairsift.formats.aligned import join_sides, read_side
 from pairsift.formats.delimited import is_quoted, read_delimited
 from pairsift.formats.endings import COMPRESSIONS
 from pairsift.formats.jsonl import read_jsonl
-from pairsift.formats.lines import is_utf8
+from pairsift.formats.lines import MAX_LINE_BYTES, is_utf8
 from pairsift.formats.parquet import read_parquet, split_parquet
 from pairsift.formats.part import Part
 from pairsift.formats.sources import Source
@@ -55,8 +55,14 @@ def split(file: Part, size: int) -> list[Part]:
     if file.format == "parquet":
         return [replace(file, span=span) for span in split_parquet(file.path, size)] or [file]
     with storage.open_bytes(file.path) as raw:
-        packed = COMPRESSED.match(raw.read(8)) or file.path.endswith(COMPRESSIONS)
-    if packed or file.format in ("csv", "tmx") or not is_utf8(file.settings.encoding):
+        head = raw.read(MAX_LINE_BYTES)
+    packed = COMPRESSED.match(head) or file.path.endswith(COMPRESSIONS)
+    if (
+        packed
+        or b"\n" not in head
+        or file.format in ("csv", "tmx")
+        or not is_utf8(file.settings.encoding)
+    ):
         return [file]
     if file.format == "tsv" and is_quoted(file.head()):
         return [file]

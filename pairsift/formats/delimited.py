@@ -40,7 +40,7 @@ def read_delimited(part: Part) -> Iterator[pa.Table]:
         find_separator(head, part.path) if part.format == "csv" else "\t"
     )
     if part.format == "csv" or is_quoted(head):
-        batches = parse_quoted(chain([first], blocks), separator, part.path)
+        batches = parse_quoted(first, blocks, separator, part.path)
         top = next(batches)
         sample = top.cells[:SAMPLE_ROWS].to_pylist()
     else:
@@ -61,7 +61,7 @@ def find_separator(head: Lines, path: str) -> str:
     def even_rows(separator: str) -> int:
         widths: Counter[int] = Counter()
         with suppress(csv.Error):  # the sample may end inside a cell
-            for row in _csv_rows((f"{it}\n" for it in lines), separator):
+            for row in _csv_rows((f"{it}\n" for it in lines), separator, head):
                 widths[len(row)] += len(row) > 1
         return max(widths.values(), default=0)
 
@@ -73,9 +73,12 @@ def find_separator(head: Lines, path: str) -> str:
     return first
 
 
-def _csv_rows(lines: Iterable[str], separator: str) -> Any:
+def _csv_rows(lines: Iterable[str], separator: str, head: Lines) -> Any:
+    """A space after a separator is text, unless one follows every separator in the `head`."""
+    top = "\n".join(head.text[:SAMPLE_ROWS].to_pylist())
+    spaced = separator != "\t" and not re.search(rf"{re.escape(separator)}[^ \n]", top)
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
-    return csv.reader(lines, delimiter=separator, strict=True, skipinitialspace=separator != "\t")
+    return csv.reader(lines, delimiter=separator, strict=True, skipinitialspace=spaced)
 
 
 def is_quoted(head: Lines) -> bool:
@@ -111,14 +114,14 @@ def _split(lines: Lines, separator: str) -> Rows:
     return Rows(pc.split_pattern(lines.text, separator, max_splits=MAX_COLUMNS), lines.reason)
 
 
-def parse_quoted(blocks: Iterable[Lines], separator: str, path: str) -> Iterator[Rows]:
+def parse_quoted(first: Lines, rest: Iterable[Lines], separator: str, path: str) -> Iterator[Rows]:
     """A record may span lines. A quote that does not close is an error, not a longer record."""
     flaws: list[int] = []
     size = 0
 
     def lines() -> Iterator[str]:
         nonlocal size
-        for block in blocks:
+        for block in chain([first], rest):
             for line, reason in zip(block.text.to_pylist(), block.reason.tolist(), strict=True):
                 size += len(line)
                 if reason == Reason.line_too_long or size > 4 * BLOCK_BYTES + MAX_LINE_BYTES:
@@ -127,7 +130,7 @@ def parse_quoted(blocks: Iterable[Lines], separator: str, path: str) -> Iterator
                     flaws.append(reason)
                 yield line + "\n"
 
-    reader = _csv_rows(lines(), separator)
+    reader = _csv_rows(lines(), separator, first)
     rows, reasons, start = [], [], 1
     try:
         for row in reader:

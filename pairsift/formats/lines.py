@@ -1,9 +1,10 @@
-"""A text file, or a range of one, as blocks of lines. Only LF ends a line."""
+"""A text file, or a range of one, as blocks of lines."""
 
 import codecs
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import chain
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
@@ -96,6 +97,16 @@ class Tally:
             )
 
 
+def _ended_by_lf(blocks: Iterator[bytes]) -> Iterator[bytes]:
+    """In a file whose first MiB has no LF, as an old Mac would save it, CR ends the lines."""
+    head = b""
+    while b"\n" not in head and len(head) <= MAX_LINE_BYTES and (block := next(blocks, b"")):
+        head += block
+    mac = b"\n" not in head[:MAX_LINE_BYTES] and b"\r" in head[:MAX_LINE_BYTES].strip()
+    for block in chain([head], blocks):
+        yield block.replace(b"\n", b" ").replace(b"\r", b"\n") if mac else block
+
+
 class LineReader:
     """Iterates over `Lines`, holding a few megabytes however long a line is."""
 
@@ -109,7 +120,8 @@ class LineReader:
 
     def __iter__(self) -> Iterator[Lines]:
         rest, unbroken = b"", 0
-        for number, block in enumerate(self._range(*self.span) if self.span else self._blocks()):
+        blocks = self._range(*self.span) if self.span else _ended_by_lf(self._blocks())
+        for number, block in enumerate(blocks):
             block = block.removeprefix(codecs.BOM_UTF8) if self.at_start and not number else block
             whole, newline, rest = (rest + block).rpartition(b"\n")
             unbroken = len(rest) if newline else unbroken + len(block)
@@ -118,8 +130,6 @@ class LineReader:
                 yield self._decode(whole)
             elif unbroken > HOPELESS_BYTES:
                 break
-        if self.at_start and not self.tally.lines and b"\r" in rest.strip():
-            raise PairsiftError(f"{self.path} ends its lines with CR alone; convert them to LF")
         if unbroken > HOPELESS_BYTES:
             raise PairsiftError(f"{self.path} has a line of over {HOPELESS_BYTES >> 20} MiB")
         if rest:

@@ -51,11 +51,11 @@ def _read_text(path: str, required: Collection[str], encoding: str) -> Iterator[
     skip = next((n for n, names in enumerate(cells) if names.issuperset(required)), None)
     if first is None or skip is None:
         raise PairsiftError(f"{path} needs a header with the columns {', '.join(required)}")
-    separator, lines = max(SEPARATORS, key=top[skip].count), chain([first.cut(skip)], blocks)
-    if separator == "\t" and not is_quoted(first.cut(skip)):
-        batches = (pc.split_pattern(it.text, "\t") for it in lines)
+    separator, first = max(SEPARATORS, key=top[skip].count), first.cut(skip)
+    if separator == "\t" and not is_quoted(first):
+        batches = (pc.split_pattern(it.text, "\t") for it in chain([first], blocks))
     else:
-        batches = (it.cells for it in parse_quoted(lines, separator, path))
+        batches = (it.cells for it in parse_quoted(first, blocks, separator, path))
     header: list[str] = []
     numbers = count(skip + 1)
     for batch in batches:

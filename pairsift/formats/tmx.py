@@ -65,10 +65,10 @@ def _stream(part: Part) -> Iterator[list]:
                     unit.clear()
             parser.close()
         except etree.XMLSyntaxError as error:
-            hint = "; see --encoding" * ("encod" in str(error).lower())
-            raise PairsiftError(
-                f"{part.path} is cut off or is not XML: {error.msg}{hint}"
-            ) from None
+            cause = " ".join(error.msg.split()) + "; see --encoding" * (
+                "encod" in error.msg.lower()
+            )
+            raise PairsiftError(f"{part.path} is cut off or is not XML: {cause}") from None
 
 
 def _matcher(langs: tuple[str, str], seen: set[str]) -> Callable[[str], tuple[int, ...]]:

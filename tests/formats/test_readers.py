@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from pairsift import PairsiftError
 from pairsift.data_schemas.settings import InputSettings
 from pairsift.formats import corpus, lines
+from pairsift.formats.ratings import read_ratings
 from pairsift.formats.sources import find_sources
 from pairsift.formats.training import write_training
 from tests.formats.test_corpus import read, read_table
@@ -65,6 +66,17 @@ NESTED = [{"id": n, "translation": {"en": b, "fr": "x", "de": a}} for n, (a, b) 
 )
 def test_the_same_pairs_in_every_format(tmp_path, name, content):
     assert read(tmp_path, content, name=name) == KEPT
+
+
+def test_a_space_after_a_comma_is_text_unless_every_comma_has_one(tmp_path):
+    assert read(tmp_path, "Ja, Yes\nNein,No\n", name="a.csv")[0][1] == " Yes"
+    assert read(tmp_path, 'Ja, "Yes, sure"\nNein, No\n', name="a.csv")[0][1] == "Yes, sure"
+
+
+def test_a_sum_is_not_a_rating(tmp_path):
+    (tmp_path / "a.csv").write_text("source,hypothesis,score\nJa,Yes,1\nNein,,2\nTotal,,3\n")
+    with pytest.raises(PairsiftError, match="'Total', which is not a rating"):
+        read_ratings([str(tmp_path / "a.csv")], "utf-8", True)
 
 
 def test_a_line_break_in_a_quoted_cell_makes_no_record(tmp_path):
