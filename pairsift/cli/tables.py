@@ -55,8 +55,8 @@ def show_explanation(found: Explanation) -> None:
             links.add_row(*map(Text, words), f"{strength:.2f}")
         console.print("Word alignment", links, "")
     if found.effects:
-        effects = sorted(found.effects.items(), key=lambda item: -abs(item[1]))[:6]
-        print("What weighed most, in log-odds:", ", ".join(f"{a} {b:+.1f}" for a, b in effects))
+        effects = sorted(found.effects.items(), key=lambda item: item[1])[:6]
+        print("What cost it most, in log-odds:", ", ".join(f"{a} {b:+.1f}" for a, b in effects))
     rated = "" if found.quality is None else f", with quality {found.quality:.3f}"
     print(f"Verdict: {'kept' if found.reason == 'kept' else 'rejected as ' + found.reason}{rated}")
     _show_notes(found.notes)

@@ -54,6 +54,6 @@ class Explanation(BaseModel):
     reason: str  # kept, or why not
     quality: float | None = None
     features: dict[str, float]
-    effects: dict[str, float] = {}  # what each signal adds to the log-odds, over its midpoint
+    effects: dict[str, float] = {}  # what each signal takes from the log-odds, against its best
     alignment: Alignment | None = None
     notes: list[str] = []

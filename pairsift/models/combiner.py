@@ -48,9 +48,9 @@ class Combiner(BaseModel):
         return 0.5 + 0.5 * np.tanh(self.log_odds(columns) / 2)
 
     def effects(self, pair: Features) -> dict[str, float]:
-        """What each signal adds to one pair's log-odds, over what a middling value would."""
+        """What each signal takes from one pair's log-odds, against its best value."""
         return {
-            signal: float(np.interp(values[0], it.knots, it.values) - np.median(it.values))
+            signal: float(np.interp(values[0], it.knots, it.values) - max(it.values))
             for signal, it in self.curves.items()
             if (values := read_signal(signal, pair)) is not None and np.isfinite(values[0])
         }

@@ -11,6 +11,7 @@ from pairsift.formats import storage
 from pairsift.formats.model_files import read_manifest
 from pairsift.models.alignment import align_by_table
 from pairsift.models.combiner import Combiners
+from pairsift.models.evidence import cheap_evidence
 from pairsift.models.language_id import IdentifierSpec, load_identifier
 from pairsift.models.learned.model import LearnedModel
 from pairsift.models.pairs import Pairs
@@ -32,7 +33,7 @@ def run_explain(settings: ExplainSettings) -> Explanation:
     found = Explanation(reason=reason.name, features={})
     if reason not in (Reason.empty, Reason.too_long):
         model, combiners = _find_model(settings, pair)
-        columns |= model.score(pair)
+        columns |= model.score(pair) if settings.model else cheap_evidence(pair)
         if settings.preset == "fast":
             found.alignment, combiner = align_by_table(model, pair), combiners.cheap
         else:
@@ -47,7 +48,7 @@ def run_explain(settings: ExplainSettings) -> Explanation:
             found.effects = combiner.effects(columns)
             found.notes.append(
                 "A run weighs words by the whole corpus, so its quality will differ."
-                + " With no --model, nothing is known of the words." * (not settings.model)
+                + " With no --model, the learned features are left out." * (not settings.model)
             )
     found.features = {name: float(it[0]) for name, it in columns.items() if np.isfinite(it[0])}
     return found

@@ -1,10 +1,11 @@
 """Run stages over an input: one Beam job to cut it into shards, and one for all the rest."""
 
 import os
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import apache_beam as beam
@@ -29,9 +30,11 @@ class Jobs:
     runner: Runner
 
     def ingest(self, reading: Ingestion) -> Corpus:
+        start = time.time()
         if not storage.exists(storage.join(reading.work, reading.manifest)):
             self.runner.run("read", lambda pipeline: pipeline | copy(reading))
-        return self._result(reading.work, reading.manifest)
+        corpus = self._result(reading.work, reading.manifest)
+        return replace(corpus, steps=(replace(corpus.steps[0], seconds=time.time() - start),))
 
     def run(self, corpus: Corpus, stages: Sequence[Stage]) -> Corpus:
         for stage in stages:

@@ -34,7 +34,6 @@ class Ingestion(beam.PTransform):
         """If `manifest` exists, an input with this `key` is there already."""
         super().__init__(NAME)
         self.langs, self.work, self.manifest = langs, work, f"input-{key}.json"
-        self.start = time.time()
 
     def write_shard(self, table: pa.Table) -> tuple[str, int]:
         table = table.combine_chunks()
@@ -47,7 +46,7 @@ class Ingestion(beam.PTransform):
         ends = np.cumsum([rows for _, rows in shards]).tolist()
         index = [(name, rows, end - rows) for (name, rows), end in zip(shards, ends, strict=True)]
         columns = tuple(tables.read_schema(storage.join(self.work, shards[0][0])).names)
-        step = Step(NAME, make_key(index), columns=columns, seconds=time.time() - self.start)
+        step = Step(NAME, make_key(index), columns=columns)
         source, target = map(parse_language, self.langs)
         corpus = Corpus(
             self.work, (source, target), len(index), ends[-1], (step,), 0, self.manifest
