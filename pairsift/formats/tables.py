@@ -8,15 +8,19 @@ import pyarrow.parquet as pq
 from pairsift.formats import storage
 
 
-def write_batches(path: str, schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> None:
-    options = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
+def write_batches(
+    path: str, schema: pa.Schema, batches: Iterable[pa.RecordBatch], passing: bool = False
+) -> None:
+    """A `passing` file is read once and soon, so on a local disk it is not worth compressing."""
+    compression = None if passing and storage.is_local(path) else "lz4"
+    options = pa.ipc.IpcWriteOptions(compression=compression, use_threads=False)
     with storage.create(path) as file, pa.ipc.new_file(file, schema, options=options) as writer:
         for batch in batches:
             writer.write_batch(batch)
 
 
-def write_table(path: str, table: pa.Table) -> None:
-    write_batches(path, table.schema, table.combine_chunks().to_batches())
+def write_table(path: str, table: pa.Table, passing: bool = False) -> None:
+    write_batches(path, table.schema, table.combine_chunks().to_batches(), passing)
 
 
 def read_schema(path: str) -> pa.Schema:
@@ -37,7 +41,11 @@ def read_table(path: str, columns: Sequence[str] = (), batch: int | None = None)
 def write_parquet(path: str, table: pa.Table) -> None:
     with storage.create(path) as file:
         pq.write_table(
-            table, file, compression="zstd", use_dictionary=["reason"], row_group_size=65_536
+            table,
+            file,
+            compression="zstd",
+            use_dictionary=["reason", "origin"],
+            row_group_size=65_536,
         )
 
 

@@ -6,6 +6,7 @@ import pycld2
 import regex
 
 _CODES = dict(pycld2.LANGUAGES)
+_NAMES = {code: name for name, code in reversed(pycld2.LANGUAGES)}
 LABELS = sorted({_CODES[name] for name in pycld2.DETECTED_LANGUAGES if not name.startswith("X_")})
 REFUSED = regex.compile(r"[\p{Cc}\p{Noncharacter_Code_Point}]")
 SURE_SCORE = 1200  # what ordinary prose scores in its own language
@@ -14,6 +15,7 @@ SURE_SCORE = 1200  # what ordinary prose scores in its own language
 def detect(data: bytes, offsets: list[int], hint: str | None) -> array.array:
     """For each UTF-8 sentence, three guesses: a label, a percentage of the text, and a score."""
     number = {label: n for n, label in enumerate(LABELS)}.get
+    hint = _NAMES.get(hint)  # which CLD2 finds sooner than a code
     out, run = array.array("f"), pycld2.detect
     for start, stop in zip(offsets, offsets[1:], strict=False):
         try:

@@ -68,10 +68,10 @@ class Identifier(ABC):
         alike = next((group for group in LOOKALIKES if language.code in group), {language.code})
         own = np.array([bool(it and it.code in alike) for it in self.languages])
         other = np.array([it is not None for it in self.languages]) & ~own
-        numbers, weights = self.guess(sentences, self.label_of(language))
-        return Verdict(
-            (weights * own[numbers]).sum(1).clip(0, 1), (weights * other[numbers]).max(1)
-        )
+        coded = as_array(sentences).dictionary_encode()  # a crawl repeats itself
+        numbers, weights = self.guess(coded.dictionary, self.label_of(language))
+        verdict = (weights * own[numbers]).sum(1).clip(0, 1), (weights * other[numbers]).max(1)
+        return Verdict(*(it[coded.indices.to_numpy()] for it in verdict))
 
 
 class Cld2(Identifier):

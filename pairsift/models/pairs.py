@@ -24,9 +24,10 @@ class Side:
     sentences: pa.Array | pa.ChunkedArray
     language: Language
     identifier: Identifier | None = None
+    judged: np.ndarray | None = None  # if set, the rows that are worth the identifier's time
 
     def take(self, rows: np.ndarray) -> "Side":
-        return replace(self, sentences=self.sentences.take(rows))
+        return Side(self.sentences.take(rows), self.language, self.identifier)
 
     @lazy
     def text(self) -> Text:
@@ -62,10 +63,11 @@ class Side:
     @lazy
     def verdict(self) -> Verdict:
         """NaN where there is no identifier for the language."""
+        found = np.full((2, len(self.sentences)), np.nan, np.float32)
         if self.identifier and self.identifier.label_of(self.language):
-            return self.identifier.judge(self.sentences, self.language)
-        unknown = np.full(len(self.sentences), np.nan, np.float32)
-        return Verdict(unknown, unknown)
+            rows = np.ones(len(self.sentences), bool) if self.judged is None else self.judged
+            found[:, rows] = self.identifier.judge(self.sentences.filter(rows), self.language)
+        return Verdict(*found)
 
     @property
     def language_confidence(self) -> np.ndarray:

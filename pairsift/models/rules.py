@@ -67,6 +67,10 @@ RULES: dict[Reason, Rule] = {
 def apply_rules(pairs: Pairs, settings: RuleSettings) -> np.ndarray:
     """The Reason of the first rule that each pair breaks, or `kept`."""
     skipped = set(settings.skip_rules) - {"too_long"}  # which falls back to the hard limit
-    active = {reason: rule for reason, rule in RULES.items() if reason.name not in skipped}
-    broken = [rule(pairs, settings) for rule in active.values()]
-    return np.select(broken, list(active), Reason.kept).astype(np.uint8)
+    reasons = np.zeros(len(pairs), np.uint8)
+    for reason, rule in RULES.items():
+        # Language ID costs more than all the rest, so it is spared what is rejected already.
+        pairs.source.judged = pairs.target.judged = reasons == Reason.kept
+        if reason.name not in skipped:
+            reasons[(reasons == Reason.kept) & rule(pairs, settings)] = reason
+    return reasons

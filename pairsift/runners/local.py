@@ -47,6 +47,7 @@ def local_pipeline(
 ) -> Iterator[beam.Pipeline]:
     """A pipeline that runs when the block ends."""
     own = [f"--direct_num_workers={workers or count_cores()}", "--direct_running_mode=in_memory"]
+    own.append("--no_pipeline_type_check")  # it only slows the graph's building
     try:
         with (
             _quiet(),

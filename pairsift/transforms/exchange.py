@@ -123,4 +123,6 @@ def write_grouped(path: str, table: pa.Table, groups: np.ndarray, count: int) ->
         pa.record_batch(columns, schema=table.schema),
         np.bincount(groups, minlength=count),
     )
-    tables.write_batches(path, table.schema, map(whole.slice, np.cumsum(sizes) - sizes, sizes))
+    tables.write_batches(
+        path, table.schema, map(whole.slice, np.cumsum(sizes) - sizes, sizes), True
+    )

@@ -4,15 +4,16 @@ import apache_beam as beam
 import numpy as np
 import pyarrow as pa
 
-from pairsift.data_schemas.columns import SIDES
-from pairsift.models.pairs import Pairs
 from pairsift.transforms.exchange import Exchange, Inbox, by_hash
 from pairsift.transforms.shard import Shard, row_of, shard_of
 from pairsift.transforms.stage import Stage, add_columns
 
 
 class CountPartners(Stage):
-    """Adds `partners`: the kept pairs that share this pair's more frequent side."""
+    """Adds `partners`: the kept pairs that share this pair's more frequent side.
+
+    It follows `ApplyRules`.
+    """
 
     name = "partners"
     passes = 3
@@ -28,9 +29,8 @@ class CountPartners(Stage):
 
 
 def _send(shard: Shard) -> tuple[pa.Table, np.ndarray]:
-    table = shard.read_kept(*SIDES, "address")
-    pairs = Pairs.of(table, shard.corpus.langs)
-    keys = np.append(pairs.source.profile.skeleton, ~pairs.target.profile.skeleton)
+    table = shard.read_kept("_source_letters", "_target_letters", "address")
+    keys = np.append(table.column(0).to_numpy(), ~table.column(1).to_numpy())
     return pa.table({"key": keys, "address": np.tile(table["address"], 2)}), by_hash(
         keys, shard.corpus
     )

@@ -100,7 +100,7 @@ class Ingest(Ingestion):
             columns: dict[str, None] = {}
             for table in corpus.regroup(corpus.read_part(part), self.shard_rows):
                 chunks.append((f"{index}-{len(chunks)}.arrow", len(table)))
-                tables.write_table(storage.join(self.scratch, chunks[-1][0]), table)
+                tables.write_table(storage.join(self.scratch, chunks[-1][0]), table, passing=True)
                 columns |= dict.fromkeys(table.column_names)
                 report(self.work, Progress(NAME, len(table) * (not part.side), None))
             return Parsed(index, source, part.side, chunks, list(columns), part.tally)

@@ -23,7 +23,7 @@ CHECKED_CORPORA, CHECKED_SHARDS, CHECKED_ROWS = 50, 4, 1000
 
 
 class ApplyRules(Stage):
-    """Sets `reason`, and adds each side's language confidence."""
+    """Sets `reason`, and adds each side's language confidence and the hash of its letters."""
 
     name = "rules"
 
@@ -42,6 +42,7 @@ class ApplyRules(Stage):
         }
         for name, side in zip(SIDES, pairs.sides, strict=True):
             columns[f"{name}_language"] = pa.array(side.language_confidence, from_pandas=True)
+            columns[f"_{name}_letters"] = side.profile.skeleton
         return pa.table(columns)
 
     def check(self, corpus: Corpus) -> None:
