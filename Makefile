@@ -9,7 +9,7 @@ demo: $(VENV)/installed
 	@paste demo/train.de demo/train.en | head -n 5
 
 test: $(VENV)/installed .venv-comet/installed
-	$(BIN)/pytest -n 2
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2
 
 lint: $(VENV)/installed
 	$(BIN)/ruff check .

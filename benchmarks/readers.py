@@ -56,7 +56,7 @@ def refusals(folder: Path) -> Iterator[list[str]]:
         gzip.compress(b"<tmx><tu>") + gzip.compress(b"a" * 10**7) * 100
     )
     (folder / "columns.tsv").write_text("a\t" * 10**6 + "\n")
-    (folder / "columns.csv").write_text("de,en\n" + "," * 10**6 + "\n")
+    (folder / "columns.csv").write_text(",".join(map(str, range(10**6))) + "\n")
     (folder / "columns.jsonl").write_text("{" + ",".join(f'"{n}":0' for n in range(10**6)) + "}\n")
     pq.write_table(pa.table({str(n): [n] for n in range(200_000)}), folder / "columns.parquet")
     (folder / "nested.jsonl").write_text('{"de":' + "[" * 10**5 + "]" * 10**5 + "}\n")

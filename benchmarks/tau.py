@@ -1,6 +1,6 @@
 """The TaU paper's experiment, and what COMET adds to the filter: `python -m benchmarks.tau`.
 
-To fit two cores, the encoder is MiniLM, K is 4 for the paper's method, and there are three seeds.
+It takes an hour on two cores, with MiniLM, K = 4 for the paper's method, and three seeds.
 """
 
 from collections import defaultdict

@@ -7,6 +7,7 @@ settings), `samples` to score, and `tau` (K), `half` or `cache` for how to score
 import json
 import sys
 import time
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ import torch
 import yaml
 from comet import load_from_checkpoint
 from comet.models import str2model
+from transformers import XLMRobertaTokenizerFast
 
 
 def build(folder: Path, kind: str, patch: bool = False, gain: float = 1, **settings: Any) -> None:
@@ -71,5 +73,7 @@ def run(job: dict[str, Any]) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
+    # Every job would spend seconds on reading the same tokenizer again.
+    XLMRobertaTokenizerFast.from_pretrained = cache(XLMRobertaTokenizerFast.from_pretrained)
     jobs = json.loads(Path(sys.argv[1]).read_text())
     Path(sys.argv[2]).write_text(json.dumps(list(map(run, jobs))))

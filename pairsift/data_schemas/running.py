@@ -1,5 +1,6 @@
 """Where a job runs, and where its results go."""
 
+import argparse
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, model_validator
@@ -12,6 +13,16 @@ OWN_OPTIONS = {
     "dask": ((), ("address",)),
     "dataflow": (("project", "region", "staging", "image"), ("accelerator",)),
     "flink": (("address",), ("image", "worker_pool")),
+}
+
+
+# Each of these may be given after the `--` instead, under Beam's names for it.
+BEAM_OPTIONS = {
+    "address": ("dask_client_address", "dask_scheduler_file", "flink_master"),
+    "project": ("project",),
+    "region": ("region",),
+    "staging": ("temp_location", "staging_location"),
+    "image": ("sdk_container_image", "setup_file", "extra_package", "environment_type"),
 }
 
 
@@ -47,17 +58,32 @@ class RunSettings(Settings):
     )
     beam_args: tuple[str, ...] = ()
 
+    @model_validator(mode="before")
+    @classmethod
+    def _take_runner(cls, values: dict[str, Any]) -> dict[str, Any]:
+        """Beam would not heed a `--runner` of its own, so it is taken for ours."""
+        parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+        parser.add_argument("--runner", nargs="?")
+        found, rest = parser.parse_known_args(list(map(str, values.get("beam_args", ()))))
+        if found.runner and _short_name(values.get("runner", found.runner)) != _short_name(
+            found.runner
+        ):
+            raise ValueError("--runner is given twice, with different values")
+        return values | {"runner": found.runner, "beam_args": rest} if found.runner else values
+
+    def has(self, name: str) -> bool:
+        given = {argument.partition("=")[0] for argument in self.beam_args}
+        return bool(getattr(self, name) or given & {f"--{it}" for it in BEAM_OPTIONS.get(name, ())})
+
     @model_validator(mode="after")
     def _check_runner(self) -> Self:
         needed, allowed = OWN_OPTIONS.get(self.runner, ((), ()))
-        missing = [flag(name) for name in needed if not getattr(self, name)]
-        if self.runner == "flink" and bool(self.image) == bool(self.worker_pool):
+        missing = [flag(name) for name in needed if not self.has(name)]
+        if self.runner == "flink" and self.has("image") == bool(self.worker_pool):
             missing.append("one of --image and --worker-pool")
         if missing:
             raise ValueError(f"--runner {self.runner} needs {', '.join(missing)}")
         for name in {name for both in OWN_OPTIONS.values() for names in both for name in names}:
             if getattr(self, name) and name not in (*needed, *allowed):
                 raise ValueError(f"{flag(name)} does not apply to --runner {self.runner}")
-        if any(argument.partition("=")[0] == "--runner" for argument in self.beam_args):
-            raise ValueError("--runner is pairsift's own option; give it before the --")
         return self

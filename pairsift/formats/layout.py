@@ -87,7 +87,7 @@ def find_layout(rows: Sequence[Row], settings: InputSettings, separator: str = "
     if len(names) < 2 or (len(records) > 9 and _usual_width(records) < 2):
         raise PairsiftError(
             f"{path} has no tabs between its columns. If it is a CSV, give --format csv; "
-            "if it holds one language, name the other language's file too."
+            "if it holds one language, name the other's file too, with --format text."
             if separator == "\t"
             else f"{separator!r} does not divide {path} into columns; name its --separator"
         )
@@ -169,12 +169,17 @@ def _column_number(column: str, names: Row, path: str) -> int:
 
 def _check_text(layout: Layout, records: Sequence[Row], path: str) -> None:
     whole = [row for row in records if len(row) > max(layout.text)]
-    for column in layout.text if len(layout.names) > 2 or len(whole) > 9 else ():
-        if sum(bool(NOT_TEXT.fullmatch(row[column].strip())) for row in whole) > 0.9 * len(whole):
-            cells = list(zip(layout.names, whole[0], strict=False))[:20]
-            shown = (f"  {n} {name}: {cell[:60]!r}" for n, (name, cell) in enumerate(cells, 1))
-            raise PairsiftError(
-                f"column {column + 1} of {path} holds URLs or numbers, not sentences. "
-                "Choose the text columns with --columns, or for this file alone, by adding "
-                "them to its name as in crawl.tsv#3,4:\n" + "\n".join(shown)
-            )
+    wrong = [
+        column
+        for column in layout.text
+        if sum(bool(NOT_TEXT.fullmatch(row[column].strip())) for row in whole) > 0.9 * len(whole)
+    ]
+    # With no other column to choose, numbers on both sides are just bad pairs.
+    if wrong and (len(layout.names) > 2 or (len(wrong) == 1 and len(whole) > 9)):
+        cells = list(zip(layout.names, whole[0], strict=False))[:20]
+        shown = (f"  {n} {name}: {cell[:60]!r}" for n, (name, cell) in enumerate(cells, 1))
+        raise PairsiftError(
+            f"column {wrong[0] + 1} of {path} holds URLs or numbers, not sentences. "
+            "Choose the text columns with --columns, or for this file alone, by adding "
+            "them to its name as in crawl.tsv#3,4:\n" + "\n".join(shown)
+        )

@@ -1,7 +1,7 @@
 """A table whose columns are found by name: TSV, CSV or Parquet."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import chain, count
 from urllib.parse import unquote
 
@@ -16,18 +16,24 @@ from pairsift.formats.lines import LineReader
 from pairsift.formats.parquet import column_as_text, open_parquet, read_batches
 
 TITLE_ROWS = 20
+SHORT_NAMES = {"src": "source", "mt": "hypothesis", "ref": "reference"}  # as in COMET's tables
 
 
 def read_named(path: str, required: Collection[str], encoding: str = "utf-8") -> Iterator[pa.Table]:
     """Every column as text, under its name in lower case. Blank rows are left out."""
     parquet = storage.is_folder(path) or path.lower().endswith(".parquet")
     for table in _read_parquet(path) if parquet else _read_text(path, required, encoding):
-        names = [name.strip().lower() for name in table.column_names]
+        names = _usual_names(table.column_names)
         if wrong := [name for name in required if names.count(name) != 1]:
             raise PairsiftError(
                 f"{path} needs one column named {wrong[0]}; it has {', '.join(names[:20])}"
             )
         yield table.rename_columns(names)
+
+
+def _usual_names(cells: Iterable[str]) -> list[str]:
+    names = [cell.strip().strip(' "').lower() for cell in cells]
+    return [name if SHORT_NAMES.get(name, name) in names else SHORT_NAMES[name] for name in names]
 
 
 def _read_parquet(path: str) -> Iterator[pa.Table]:
@@ -45,9 +51,7 @@ def _read_text(path: str, required: Collection[str], encoding: str) -> Iterator[
     blocks = iter(LineReader(path, encoding, strict=True))
     first = next(blocks, None)
     top = first.text[:TITLE_ROWS].to_pylist() if first else []
-    cells = (
-        {it.strip().strip(' "').lower() for it in re.split(f"[{SEPARATORS}]", line)} for line in top
-    )
+    cells = (set(_usual_names(re.split(f"[{SEPARATORS}]", line)[:MAX_COLUMNS])) for line in top)
     skip = next((n for n, names in enumerate(cells) if names.issuperset(required)), None)
     if first is None or skip is None:
         raise PairsiftError(f"{path} needs a header with the columns {', '.join(required)}")

@@ -53,7 +53,7 @@ class Jobs:
 
     def _result(self, work: str, name: str) -> Corpus:
         if not storage.exists(storage.join(work, name)):
-            raise PairsiftError(f"the job ended, but left no result in {work}")
+            raise PairsiftError(f"the job ended, but left no result in {work}. Was it a dry run?")
         return open_corpus(work, name)
 
 

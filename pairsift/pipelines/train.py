@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from pairsift.data_schemas.settings import TrainSettings
 from pairsift.errors import PairsiftError
-from pairsift.formats import model_files
+from pairsift.formats import model_files, storage
 from pairsift.formats.model_files import Manifest
 from pairsift.pipelines.folders import ModelFolder
 from pairsift.pipelines.job import Jobs, jobs_in
@@ -28,9 +28,17 @@ if TYPE_CHECKING:
 
 
 def read_corpus(settings: TrainSettings, work: str) -> Ingest:
-    if settings.sample:
-        return IngestPreview(settings, work, settings.sample, settings.seed)
-    return Ingest.corpus(settings, work)
+    reading = (
+        IngestPreview(settings, work, settings.sample, settings.seed)
+        if settings.sample
+        else Ingest.corpus(settings, work)
+    )
+    for path in (it for source in reading.sources for it in source.settings.inputs):
+        if storage.is_within(path, settings.out):  # a pattern may match an earlier run's results
+            raise PairsiftError(
+                f"--out: {settings.out} holds the input {path}; name another folder"
+            )
+    return reading
 
 
 def cleaning_stages(settings: TrainSettings) -> Iterator[Stage]:

@@ -13,7 +13,7 @@ import dask.bag
 import distributed
 from apache_beam.options.pipeline_options import PipelineOptions
 from apache_beam.runners.dask import transform_evaluator as operations
-from apache_beam.runners.dask.dask_runner import DaskRunner
+from apache_beam.runners.dask.dask_runner import DaskOptions, DaskRunner
 from apache_beam.runners.dask.overrides import dask_overrides
 from threadpoolctl import threadpool_limits
 
@@ -25,6 +25,7 @@ from pairsift.runners.local import count_cores, unwrap
 from pairsift.runners.runner import Build, Runner
 
 TOPIC, LOOPBACK = "pairsift-progress", "127.0.0.1"
+CLIENT_OPTIONS = "address", "scheduler_file", "timeout", "name", "connection_limit"
 PARTITIONS_PER_THREAD, MAX_PARTITIONS = 2, 4000
 
 
@@ -32,9 +33,13 @@ class Dask(Runner):
     @contextmanager
     def connected(self) -> Iterator[None]:
         with ExitStack() as stack:
-            cluster = self.settings.address or stack.enter_context(self._local_cluster())
+            given = PipelineOptions(list(self.settings.beam_args)).view_as(DaskOptions)
+            options = {it: getattr(given, it) for it in CLIENT_OPTIONS if getattr(given, it)}
+            if not self.settings.has("address"):
+                options["address"] = stack.enter_context(self._local_cluster())
+            options = {"address": self.settings.address, "set_as_default": False} | options
             try:
-                self.client = stack.enter_context(distributed.Client(cluster, set_as_default=False))
+                self.client = stack.enter_context(distributed.Client(**options))
             except (OSError, ValueError) as error:
                 raise PairsiftError(f"--address: no Dask scheduler answers: {error}") from None
             self.client.subscribe_topic(TOPIC, _pass_on)

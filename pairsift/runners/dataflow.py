@@ -13,21 +13,21 @@ class Dataflow(Service):
     def machine(self) -> Machine:
         return Machine(gpus=int(bool(self.settings.accelerator)))
 
-    def flags(self, name: str) -> list[str]:
+    def options(self, name: str) -> dict[str, object]:
         settings, staging = self.settings, (self.settings.staging or "").rstrip("/")
-        return [
-            "--runner=DataflowRunner",
-            f"--job_name=pairsift-{name}-{uuid.uuid4().hex[:8]}",
-            f"--project={settings.project}",
-            f"--region={settings.region}",
-            f"--temp_location={staging}/temp",
-            f"--staging_location={staging}/staging",
-            f"--sdk_container_image={settings.image}",
-            "--sdk_location=container",
+        return {
+            "runner": "DataflowRunner",
+            "job_name": f"pairsift-{name}-{uuid.uuid4().hex[:8]}",
+            "project": settings.project,
+            "region": settings.region,
+            "temp_location": staging and f"{staging}/temp",
+            "staging_location": staging and f"{staging}/staging",
+            "sdk_container_image": settings.image,
+            "sdk_location": settings.image and "container",
             # Otherwise there is a process for each core, and a copy of every model in each.
-            "--experiments=no_use_multiple_sdk_containers",
-            *[f"--max_num_workers={settings.workers}"] * bool(settings.workers),
-        ]
+            "experiments": "no_use_multiple_sdk_containers",
+            "max_num_workers": settings.workers,
+        }
 
     def pipeline(self, name: str, build: Build) -> beam.Pipeline:
         kind = self.settings.accelerator

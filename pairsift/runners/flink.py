@@ -10,15 +10,15 @@ class Flink(Service):
         kind, _, number = getattr(self.settings, "device", "").lower().partition(":")
         return Machine(gpus=(int(number) + 1 if number.isdecimal() else 1) * (kind == "cuda"))
 
-    def flags(self, name: str) -> list[str]:
+    def options(self, name: str) -> dict[str, object]:
         settings = self.settings
-        return [
-            "--runner=FlinkRunner",
-            f"--job_name=pairsift-{name}",
-            f"--flink_master={settings.address}",
-            "--flink_submit_uber_jar",  # through Flink's REST API, so the driver needs no Java
-            f"--environment_type={'DOCKER' if settings.image else 'EXTERNAL'}",
-            f"--environment_config={settings.image or settings.worker_pool}",
-            "--sdk_location=container",
-            *[f"--parallelism={settings.workers}"] * bool(settings.workers),
-        ]
+        return {
+            "runner": "FlinkRunner",
+            "job_name": f"pairsift-{name}",
+            "flink_master": settings.address,
+            "flink_submit_uber_jar": True,  # through the REST API, so the driver needs no Java
+            "environment_type": "EXTERNAL" if settings.worker_pool else "DOCKER",
+            "environment_config": settings.image or settings.worker_pool,
+            "sdk_location": "container",
+            "parallelism": settings.workers,
+        }

@@ -41,13 +41,14 @@ class Service(Runner):
 
     shares_disk = False
 
-    def flags(self, name: str) -> list[str]:
+    def options(self, name: str) -> dict[str, object]:
+        """Beam's options for a job. Empty ones are left out, and the user's own come after them."""
         raise NotImplementedError
 
     def pipeline(self, name: str, build: Build) -> beam.Pipeline:
-        pipeline = beam.Pipeline(
-            options=PipelineOptions([*self.flags(name), *self.settings.beam_args])
-        )
+        own = ((key, value) for key, value in self.options(name).items() if value)
+        flags = [f"--{key}" if value is True else f"--{key}={value}" for key, value in own]
+        pipeline = beam.Pipeline(options=PipelineOptions([*flags, *self.settings.beam_args]))
         build(pipeline)
         return pipeline
 

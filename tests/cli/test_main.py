@@ -40,11 +40,11 @@ def test_filter_and_select_with_a_config(command, tiny_encoder):
     ("arguments", "message"),
     [
         (["missing.tsv"], "missing.tsv is not a file"),
-        ([EXAMPLE, "short.txt"], "has 51 lines and"),
+        ([EXAMPLE, "short.txt", "--format", "text"], "has 51 lines and"),
         ([EXAMPLE, "--langs", "de", "xx"], "'xx' is not a language code"),
         (["plain.tsv", "--langs", "en", "de"], "looks swapped"),
         (["plain.tsv", "--langs", "de-Qaab", "en"], "Qaab is not a Unicode script"),
-        ([EXAMPLE, "--", "--runner=DataflowRunner"], "give it before the --"),
+        ([EXAMPLE, "--", "--runner=DataflowRunner"], "--runner dataflow needs --project"),
         ([EXAMPLE, "--clean", "short.txt"], "--clean: "),
         ([EXAMPLE, "--model", "."], "holds no pairsift model"),
         ([EXAMPLE, "--preset", "fast", "--rank-by", "cosine"], "fast does not run"),

@@ -74,7 +74,7 @@ def test_a_space_after_a_comma_is_text_unless_every_comma_has_one(tmp_path):
 
 
 def test_a_sum_is_not_a_rating(tmp_path):
-    (tmp_path / "a.csv").write_text("source,hypothesis,score\nJa,Yes,1\nNein,,2\nTotal,,3\n")
+    (tmp_path / "a.csv").write_text("Src,MT,score\nJa,Yes,1\nNein,,2\nTotal,,3\n")
     with pytest.raises(PairsiftError, match="'Total', which is not a rating"):
         read_ratings([str(tmp_path / "a.csv")], "utf-8", True)
 

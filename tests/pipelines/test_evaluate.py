@@ -201,10 +201,10 @@ def test_frames_tell_who_did_what(metric, tiny_encoder):
     [
         (
             {"systems": ["good.txt", "short.txt"], "metrics": "yisi1"},
-            "has 30 lines and short.txt has 1",
+            "has 30 lines and .*short.txt has 1",
         ),
         ({"systems": ["good.txt", "good.txt.gz"]}, "two systems' files are named good"),
-        ({"systems": ["latin.txt"]}, "line 1 of latin.txt is not utf-8"),
+        ({"systems": ["latin.txt"]}, "line 1 of .*latin.txt is not utf-8"),
         ({"source": None, "metrics": "yisi2"}, "yisi2 needs a source"),
         ({"metrics": "yisi0_srl"}, "needs --system-parses and --reference-parses"),
         ({"metrics": "meteor"}, "--metrics: Input should be"),

@@ -121,6 +121,7 @@ def test_a_changed_setting_redoes_only_what_it_affects(run, monkeypatch):
         "coverage",
         "rank",
         "write",
+        "report",
     }
     assert read_scores(out) == read_scores(run(out="fresh", coverage="hard")[1])
     assert (out / "train.de").exists()
@@ -164,5 +165,7 @@ def test_folders_that_are_not_ours_are_left_alone(run, tmp_path):
     _, out = run(words=100)
     with pytest.raises(PairsiftError, match="holds the input"):
         run([out / "train.de", out / "train.en"])
+    with pytest.raises(PairsiftError, match="holds the input"):
+        run(tmp_path / "*" / "train.*")
     with RunFolder(str(out)).claimed(), pytest.raises(PairsiftError, match="another pairsift run"):
         run()

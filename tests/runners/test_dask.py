@@ -13,7 +13,7 @@ from pairsift import PairsiftError
 from pairsift.data_schemas.running import RunSettings
 from pairsift.data_schemas.settings import FilterSettings
 from pairsift.pipelines.filter import run_filter
-from pairsift.runners.dask import Dask
+from pairsift.runners.dask import TOPIC, Dask
 from tests.helpers import EXAMPLE, example_rows, read_parts, write_tsv
 
 LOOPBACK = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
@@ -64,7 +64,10 @@ def test_evaluate_gives_the_same_scores(cluster, tmp_path, tiny_encoder):
         "encoder": tiny_encoder,
     }
     here = pairsift.evaluate(out=tmp_path / "here", **options)
-    there = pairsift.evaluate(out=tmp_path / "there", runner="dask", address=cluster[0], **options)
+    beams = ["--runner=DaskRunner", f"--dask_client_address={cluster[0]}"]
+    there = pairsift.evaluate(out=tmp_path / "there", beam_args=beams, **options)
+    with distributed.Client(cluster[0]) as client:
+        assert "score" in {it[1][1] for it in client.get_events(TOPIC)}
     assert here.systems == there.systems
     assert read_parts(tmp_path / "here" / "segments") == read_parts(tmp_path / "there" / "segments")
 

@@ -162,6 +162,7 @@ def test_flinks_options_and_portable_graph(graphs, tmp_path, workers, urn):
     ("options", "message"),
     [
         ({"runner": "dataflow", "region": "x"}, "needs --project, --staging, --image$"),
+        ({"runner": "dataflow", "beam_args": ["--project", "p", "--region=x"]}, "needs --staging,"),
         ({"runner": "flink"}, "needs --address, one of --image and --worker-pool"),
         (DATAFLOW, "use an object store for the input, --out"),
         (DATAFLOW | {"staging": "/tmp"}, "--staging"),

@@ -52,21 +52,24 @@ def not_ours(what: str) -> PairsiftError:
 
 
 def find_checkpoint(name: str, revision: str | None = None, weights: bool = True) -> Path:
-    """The model's folder, from a hub name, that folder, or the checkpoint file in it."""
+    """The Lightning file, from a hub name, a model's folder, or the file itself.
+
+    Without `weights`, only the settings beside it are sure to be there.
+    """
     if os.path.isfile(name):
-        if not name.endswith(WEIGHTS):
-            raise PairsiftError(f"--comet: name a model's folder or its {WEIGHTS}, not {name}")
-        name = str(Path(name).absolute().parents[1])
-    wanted = [SETTINGS, WEIGHTS] if weights else [SETTINGS]
-    folder = local_folder(name, revision, wanted, "--comet")
-    if missing := [it for it in wanted if not (folder / it).is_file()]:
-        raise PairsiftError(f"--comet: {name} is not a COMET model: it has no {missing[0]}")
-    return folder
+        path = Path(name).absolute()
+    else:
+        path = local_folder(name, revision, [SETTINGS, *[WEIGHTS] * weights], "--comet") / WEIGHTS
+    for file in (path.parents[1] / SETTINGS, *[path] * weights):
+        if not file.is_file():
+            raise PairsiftError(f"--comet: {name} is not a COMET model: there is no {file}")
+    return path
 
 
-def read_yaml(folder: Path) -> dict[str, Any]:
-    with files.reading(str(folder), "--comet"):
-        found = yaml.safe_load((folder / SETTINGS).read_bytes())
+def read_yaml(path: Path) -> dict[str, Any]:
+    """The settings that go with a Lightning file."""
+    with files.reading(str(path.parents[1]), "--comet"):
+        found = yaml.safe_load((path.parents[1] / SETTINGS).read_bytes())
         return {**found, "class_identifier": str(found["class_identifier"])}
 
 
@@ -77,10 +80,10 @@ class _Inert:
         return OrderedDict()
 
 
-def read_checkpoint(folder: Path) -> tuple[Hyperparameters, dict[str, Tensor]]:
+def read_checkpoint(path: Path) -> tuple[Hyperparameters, dict[str, Tensor]]:
     """The weights stay memory-mapped."""
-    stated, path = read_yaml(folder), folder / WEIGHTS
-    with files.reading(str(folder), "--comet"):
+    stated = read_yaml(path)
+    with files.reading(str(path), "--comet"):
         foreign = torch.serialization.get_unsafe_globals_in_checkpoint(path)
         with torch.serialization.safe_globals([(_Inert, name) for name in foreign]):
             content = torch.load(path, "cpu", weights_only=True, mmap=True)

@@ -59,15 +59,17 @@ class CometSpec:
         if own and kind not in checkpoint.CLASSES:
             raise not_ours(f"the class {kind}")
         inputs = _choose_inputs(name, stated, source, reference)
-        folder = checkpoint.find_checkpoint(name)
+        path = checkpoint.find_checkpoint(name)
         if own:
-            settings = checkpoint.read_checkpoint(folder)[0]
+            settings = checkpoint.read_checkpoint(path)[0]
             stated = settings.model_dump()
             inputs = _choose_inputs(name, stated, source, reference)
         sparse = stated.get("layer_transformation") == "sparsemax"
         return cls(
             name,
-            revision_of(name, folder, [checkpoint.SETTINGS, checkpoint.WEIGHTS]),
+            revision_of(
+                name, path.parents[1], [checkpoint.SETTINGS, os.path.join(*path.parts[-2:])]
+            ),
             device,
             precision,
             comet.comet_backend,
@@ -136,8 +138,8 @@ def load_pooler(
 class Comet:
     def __init__(self, spec: CometSpec) -> None:
         self.spec = spec
-        folder = checkpoint.find_checkpoint(spec.name, spec.revision)
-        settings, weights = checkpoint.read_checkpoint(folder)
+        path = checkpoint.find_checkpoint(spec.name, spec.revision)
+        settings, weights = checkpoint.read_checkpoint(path)
         settings.layer_transformation = "sparsemax" if spec.mix == "sparsemax" else "softmax"
         with files.reading(spec.name, "--comet"):
             own = checkpoint.under(checkpoint.ENCODER, weights)

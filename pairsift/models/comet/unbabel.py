@@ -24,7 +24,7 @@ class UnbabelComet:
             raise PairsiftError("--comet-backend unbabel needs pairsift's `comet` extra")
         from comet import load_from_checkpoint
 
-        path = checkpoint.find_checkpoint(spec.name, spec.revision) / checkpoint.WEIGHTS
+        path = checkpoint.find_checkpoint(spec.name, spec.revision)
         with files.reading(spec.name, "--comet"):
             self.model = load_from_checkpoint(str(path))
         self.spec, self.lock = spec, threading.Lock()  # its trainer is not for two threads

@@ -79,6 +79,13 @@ def edited(source, folder, edit):
     return folder
 
 
+def test_a_checkpoint_may_have_any_name(tiny_comets, tmp_path):
+    path = Path(shutil.copytree(tiny_comets[True], tmp_path / "run"), "checkpoints", "model.ckpt")
+    assert (
+        score(path.rename(path.with_name("epoch=3.ckpt"))).value == score(tiny_comets[True]).value
+    )
+
+
 def test_pickled_objects_are_not_run(tiny_comets, tmp_path):
     def edit(content):
         content["callbacks"] = Trap(str(tmp_path / "sprung"))

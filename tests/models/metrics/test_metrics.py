@@ -110,7 +110,7 @@ def test_bertscore_and_yisi1_equal_plain_versions(make_encoder, model_type):
         for it in pair
     )
     a, b = (torch.nn.functional.normalize(it).detach().numpy() for it in states)
-    options = {"encoder": name, "layer": 1, "precision": "float32", "idf": False, "alpha": 0.5}
+    options = {"encoder": name, "layer": 1, "precision": "float32", "idf": False, "ngram": 1}
     found = pairsift.score(
         [pair[0], ""], [pair[1]] * 2, langs=("en", "de"), metrics="bertscore,yisi1", **options
     )
