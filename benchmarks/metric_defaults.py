@@ -53,4 +53,4 @@ def main(encoders: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ["sentence-transformers/LaBSE", "FacebookAI/xlm-roberta-base"])
+    main(sys.argv[1:] or ["sentence-transformers/LaBSE"])

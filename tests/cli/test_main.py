@@ -102,3 +102,12 @@ def test_a_run_is_quiet_and_opens_no_socket(tmp_path, tiny_encoder):
     assert process.returncode == 0
     assert any(name.endswith("work/lock") for name in opened)
     assert not any("socket:" in name for name in opened)
+
+
+def test_a_million_columns_are_refused_within_two_gigabytes(tmp_path):
+    source = write_tsv(tmp_path / "wide.tsv", [["ab"] * 10**6])
+    capped = "bash", "-c", 'ulimit -v 1950000; exec "$@"', "-", sys.executable, "-m", "pairsift"
+    options = "--langs", "de", "en", "--preset", "fast", "--workers", "2", "--out", tmp_path / "run"
+    done = subprocess.run([*capped, "filter", source, *options], capture_output=True, text=True)
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+    assert "a line of over 1 MiB" in done.stderr
