@@ -19,8 +19,8 @@ lint: $(VENV)/installed
 
 $(VENV)/installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet torch==2.13.0
-	$(BIN)/pip install --quiet torch==2.13.0 --editable '.[aws,dask,dev,gcp]'
+	$(BIN)/pip install --quiet --no-compile torch==2.13.0
+	$(BIN)/pip install --quiet --no-compile torch==2.13.0 --editable '.[aws,dask,dev,gcp]'
 	touch $@
 
 # unbabel-comet pins old libraries, so the tests keep it in an environment of its own.

@@ -60,7 +60,7 @@ def main(arguments: Sequence[str]) -> int:
     except (PairsiftError, OSError, MemoryError) as error:
         if verbose:
             logging.exception("The error came from here:")
-        print(f"pairsift: error: {str(error) or 'out of memory'}", file=sys.stderr)
+        print(f"pairsift: error: {str(error).strip() or 'out of memory'}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         print("pairsift: interrupted. The same command goes on from here.", file=sys.stderr)
