@@ -83,3 +83,11 @@ def test_every_task_may_run_twice(tmp_path, small_shards, monkeypatch):
     pairsift.filter(EXAMPLE, out=tmp_path / "twice", **options)
     assert read_scores(tmp_path / "once") == read_scores(tmp_path / "twice")
     assert read_parts(tmp_path / "once" / "ranked") == read_parts(tmp_path / "twice" / "ranked")
+
+
+def test_the_run_that_compiles_the_kernels_gives_the_same_bytes(tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "kernels"))
+    command = sys.executable, "-m", "pairsift", "filter", EXAMPLE, "--langs", "de", "en"
+    for name in ("first", "later"):
+        subprocess.run([*command, "--preset", "fast", "--out", tmp_path / name], check=True)
+    assert read_scores(tmp_path / "first") == read_scores(tmp_path / "later")
