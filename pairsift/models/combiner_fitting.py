@@ -1,8 +1,6 @@
 """Fit a combiner's curves: logistic regression over their rises, held near where they started."""
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import expit
 
 from pairsift.models.combiner import Combiner, Curve, Features
 from pairsift.models.signals import read_signal, signal_direction
@@ -15,6 +13,9 @@ def fit(
     start: Combiner, columns: Features, labels: np.ndarray, weights: np.ndarray | None = None
 ) -> Combiner:
     """`labels` are in [0, 1]. With few of them the result stays close to `start`."""
+    from scipy.optimize import minimize  # slow to import, and most runs fit nothing
+    from scipy.special import expit
+
     weights = np.ones(len(labels)) if weights is None else weights
     blocks, centres, rises, limits = [np.ones((len(labels), 1))], {}, [np.zeros(1)], [LIMITS[0]]
     for signal, curve in start.curves.items():

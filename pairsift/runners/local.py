@@ -7,6 +7,8 @@ network interface. In this mode nothing listens; the kernels release the GIL, so
 import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
+from typing import Any
 
 import apache_beam as beam
 import joblib
@@ -21,6 +23,23 @@ from pairsift.runners.runner import Build, Runner
 def count_cores() -> int:
     """Those that this process may use, within a container's or a scheduler's limits."""
     return joblib.cpu_count()
+
+
+class _Engine(FnApiRunner):
+    """Beam sets each step up on every worker, and only one can do so at a time. That would cost
+    a small job half a second for each core, so a step gets no more workers than it has groups."""
+
+    def _execute_bundle(self, job: Any, step: Any, bundle: Any) -> Any:
+        if len(inputs := list(bundle.data.values())) == 1:
+            # Once another branch has read the groups, they are dealt out for good.
+            groups = getattr(inputs[0], "_table", ()) or getattr(inputs[0], "_grouped_output", ())
+            step.num_workers = min(step.num_workers, len(groups or ()) or step.num_workers)
+        return super()._execute_bundle(job, step, bundle)
+
+
+class _Options(PipelineOptions):
+    # Beam would parse the flags anew for each step that is added to the graph.
+    view_as = lru_cache(PipelineOptions.view_as)
 
 
 @contextmanager
@@ -52,7 +71,7 @@ def local_pipeline(
         with (
             _quiet(),
             threadpool_limits(1, "blas"),
-            beam.Pipeline(FnApiRunner(), PipelineOptions([*own, *beam_args])) as pipeline,
+            beam.Pipeline(_Engine(), _Options([*own, *beam_args])) as pipeline,
         ):
             yield pipeline
     except Exception as error:

@@ -22,6 +22,22 @@ def plan_for(pipeline: beam.Pipeline, corpus: Corpus) -> None:
     _corpora[pipeline] = corpus
 
 
+class _Call(beam.DoFn):
+    def __init__(self, function: Callable[..., Iterable[Any]], more: tuple) -> None:
+        self.function, self.more = function, more
+
+    def process(self, element: Any) -> Iterable[Any]:
+        return self.function(element, *self.more)
+
+    def __dir__(self) -> list[str]:
+        return ["process"]  # Beam searches all that is listed for state and timers, many times
+
+
+def flat_map(function: Callable[..., Iterable[Any]], *more: object) -> beam.PTransform:
+    """As Beam's own, at a third of the cost to set up. A job has over a hundred of these."""
+    return function.__name__ >> beam.ParDo(_Call(function, more))
+
+
 class Start(beam.PTransform):
     """What `make` gives, made on a worker, so that the graph's size does not grow with it."""
 
@@ -31,7 +47,7 @@ class Start(beam.PTransform):
 
     def expand(self, begin: beam.pvalue.PBegin) -> beam.PCollection:
         seed = begin | beam.Create([fingerprint()], reshuffle=False)
-        return seed | beam.FlatMap(_start, self.make) | Spread()
+        return seed | flat_map(_start, self.make) | Spread()
 
 
 def _start(code: str, make: Callable[[], Iterable[Any]]) -> Iterator[tuple[int, Any]]:
@@ -48,7 +64,11 @@ class Spread(beam.PTransform):
     """Let (key, element) pairs go to different workers. Dask ignores Beam's own `Reshuffle`."""
 
     def expand(self, keyed: beam.PCollection) -> beam.PCollection:
-        return keyed | beam.GroupByKey() | beam.Map(lambda group: next(iter(group[1])))
+        return keyed | beam.GroupByKey() | flat_map(_first)
+
+
+def _first(group: tuple) -> list[Any]:
+    return [next(iter(group[1]))]
 
 
 class Gather(beam.PTransform):
@@ -61,11 +81,15 @@ class Gather(beam.PTransform):
     def expand(self, elements: beam.PCollection) -> beam.PCollection:
         return (
             elements
-            | beam.Map(lambda element: (0, element))
+            | flat_map(_together)
             | beam.GroupByKey()
-            | beam.FlatMap(_after_all, self.then, self.more)
+            | flat_map(_after_all, self.then, self.more)
             | Spread()
         )
+
+
+def _together(element: Any) -> list[tuple[int, Any]]:
+    return [(0, element)]
 
 
 def _after_all(

@@ -13,7 +13,7 @@ import xxhash
 from pairsift.formats import storage, tables
 from pairsift.runners.hints import with_accelerator
 from pairsift.runners.progress import Progress, report
-from pairsift.transforms.flow import Gather, check_code
+from pairsift.transforms.flow import Gather, check_code, flat_map
 from pairsift.transforms.shard import Corpus, Shard, Step
 from pairsift.version import fingerprint
 
@@ -63,7 +63,7 @@ class Stage(beam.PTransform):
         return []
 
     def expand(self, shards: beam.PCollection) -> beam.PCollection:
-        begun = shards | "Begin" >> beam.Map(
+        begun = shards | flat_map(
             _begin, self.name, self.identity, self.passes, self.reads, fingerprint()
         )
         return self.compute(begun) | "Seal" >> Gather(_seal)
@@ -140,7 +140,7 @@ def fresh_key() -> str:
 
 def _begin(
     shard: Shard, name: str, identity: str, passes: int, reads: Iterable[str] | None, code: str
-) -> Shard:
+) -> list[Shard]:
     check_code(code)
     corpus = shard.corpus
     # A step that rejects pairs changes what every later one sees.
@@ -148,7 +148,7 @@ def _begin(
     step = Step(name, make_key(name, identity, corpus.langs, [s.key for s in earlier]), passes)
     corpus = replace(corpus, steps=(*corpus.steps, step))
     advance(corpus, 0)
-    return Shard(corpus, shard.index)
+    return [Shard(corpus, shard.index)]
 
 
 def _seal(elements: list[Shard]) -> list[Shard]:
