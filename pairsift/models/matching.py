@@ -23,21 +23,6 @@ def _longest_gap(best: np.ndarray, weights: np.ndarray, threshold: float) -> flo
 
 
 @kernel
-def measure(
-    similarity: np.ndarray,
-    source_weights: np.ndarray,
-    target_weights: np.ndarray,
-    threshold: float,
-    out: np.ndarray,
-) -> None:
-    """Fill `out` with the MEASURES of a (source, target) matrix.
-
-    A match below `threshold` counts as a gap. `out` is left as it is if a side has no tokens.
-    """
-    _measure_matches(yisi.best_matches(similarity), source_weights, target_weights, threshold, out)
-
-
-@kernel
 def measure_all(matches: tuple, source: Bags, target: Bags, threshold: float) -> np.ndarray:
     """(pairs, MEASURES), from all the pairs' `yisi.best_matches`, and the sides' weights."""
     out = np.zeros((len(source.offsets) - 1, COUNT))
@@ -49,18 +34,22 @@ def measure_all(matches: tuple, source: Bags, target: Bags, threshold: float) ->
             target.offsets[n + 1],
         )
         own = matches[0][a:b], matches[1][c:d], matches[2][a:b]
-        _measure_matches(own, source.items[a:b], target.items[c:d], threshold, out[n])
+        measure(own, source.items[a:b], target.items[c:d], threshold, out[n])
     return out
 
 
 @kernel
-def _measure_matches(
+def measure(
     matches: tuple,
     source_weights: np.ndarray,
     target_weights: np.ndarray,
     threshold: float,
     out: np.ndarray,
 ) -> None:
+    """Fill `out` with the MEASURES of a (source, target) matrix, from its `yisi.best_matches`.
+
+    A match below `threshold` counts as a gap. `out` is left as it is if a side has no tokens.
+    """
     row_best, column_best, partners = matches
     rows, columns = len(row_best), len(column_best)
     if not rows or not columns:

@@ -15,7 +15,7 @@ def test_known_numbers():
     similarity = np.array([[1.0, 0.2], [-0.5, -0.1], [0.3, 0.6]])
     weights = np.array([1.0, 2.0, 3.0]), np.array([1.0, 4.0])
     out = np.zeros(matching.COUNT)
-    matching.measure(similarity, *weights, 0.5, out)
+    matching.measure(yisi.best_matches(similarity), *weights, 0.5, out)
     found = dict(zip(matching.MEASURES, out, strict=True))
     assert found == pytest.approx(
         {

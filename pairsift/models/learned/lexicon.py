@@ -28,6 +28,15 @@ class SideWords(NamedTuple):
     unexplained: np.ndarray
 
 
+class PairLinks(NamedTuple):
+    """The few of a pair's words that may translate each other, by their places in it."""
+
+    left: np.ndarray
+    right: np.ndarray
+    forward: np.ndarray  # p(right|left)
+    backward: np.ndarray
+
+
 @dataclass(frozen=True)
 class Lexicon:
     """Source word s has the links `offsets[s]` to `offsets[s + 1]`."""
@@ -68,13 +77,15 @@ class Lexicon:
     def similarity(self, pair: Pairs) -> np.ndarray:
         """(source words, target words), for a single pair."""
         source, target = (self._look_up(pair, side) for side in (0, 1))
-        stems, table = (
+        table = self.offsets, self.partners, self.probabilities
+        stems, unused = (
             (source.stems.items, target.stems.items),
-            (self.offsets, self.partners, self.probabilities),
+            np.full(len(self.target), -1, np.int32),
         )
-        return _link(source.ids, target.ids, stems, table, np.full(len(self.target), -1, np.int32))[
-            1
-        ]
+        links = _link(source.ids, target.ids, stems, table, unused)
+        found = np.zeros((len(source.ids), len(target.ids)), f32)
+        found[links.left, links.right] = np.sqrt(np.maximum(links.forward, links.backward))
+        return found
 
     def _look_up(self, pairs: Pairs, side: int) -> SideWords:
         words, stems = (self.source, self.target)[side], pairs.sides[side].words.stems
@@ -108,51 +119,66 @@ def _null_emissions(given: np.ndarray, made: np.ndarray, unexplained: np.ndarray
 
 
 @kernel
-def _fill_links(
-    left: np.ndarray, right: np.ndarray, table: tuple, last_place: np.ndarray, links: np.ndarray
-) -> None:
-    """`links` is (2, left words, right words). `last_place` is all -1 before and after."""
+def _link(
+    left: np.ndarray, right: np.ndarray, stems: tuple, table: tuple, last_place: np.ndarray
+) -> PairLinks:
+    """From the table, and between equal stems. `last_place` is all -1 before and after."""
     offsets, partners, probabilities = table
-    earlier_place = np.empty(len(right), np.int32)
+    places = np.empty((2, len(left) * len(right)), np.int32)
+    values, count = np.empty(places.shape, f32), 0
+    earlier_place, latest_link = np.empty(len(right), np.int32), np.full(len(right), -1, np.int32)
     for j, word in enumerate(right):
         earlier_place[j], last_place[word] = last_place[word], j
     for i, word in enumerate(left):
-        for entry in range(offsets[word], offsets[word + 1]):
-            j = last_place[partners[entry]]
+        first = count
+        for entry in range(np.uint64(offsets[word]), np.uint64(offsets[word + 1])):
+            j = last_place[np.uint64(partners[entry])]
             while j >= 0:
-                links[0, i, j], links[1, i, j] = probabilities[entry, 0], probabilities[entry, 1]
-                j = earlier_place[j]
+                places[0, count], places[1, count], latest_link[j] = i, j, count
+                values[0, count], values[1, count] = (
+                    probabilities[entry, 0],
+                    probabilities[entry, 1],
+                )
+                j, count = earlier_place[j], count + 1
+        for j, stem in enumerate(stems[1]):
+            if stem == stems[0][i]:
+                link = np.int64(latest_link[j])
+                if link < first:
+                    link, count = count, count + 1
+                    places[0, link], places[1, link], values[:, link] = i, j, 0
+                if max(values[0, link], values[1, link]) < COPY_PROBABILITY:
+                    values[:, link] = COPY_PROBABILITY
     for word in right:
         last_place[word] = -1
+    return PairLinks(places[0, :count], places[1, :count], values[0, :count], values[1, :count])
 
 
 @kernel
-def _link(
-    left: np.ndarray, right: np.ndarray, stems: tuple, table: tuple, last_place: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """A pair's (2, left words, right words) probabilities, and the similarities made of them."""
-    links = np.zeros((2, len(left), len(right)), f32)
-    _fill_links(left, right, table, last_place, links)
-    for i, stem in enumerate(stems[0]):
-        for j, other in enumerate(stems[1]):
-            if stem == other and max(links[0, i, j], links[1, i, j]) < COPY_PROBABILITY:
-                links[0, i, j] = links[1, i, j] = COPY_PROBABILITY
-    return links, np.sqrt(np.maximum(links[0], links[1]))
+def _best_matches(links: PairLinks, rows: int, columns: int) -> tuple:
+    """What `yisi.best_matches` gives for `Lexicon.similarity`."""
+    row_best, column_best = np.zeros(rows, f32), np.zeros(columns, f32)
+    partners = np.zeros(rows, np.int64)
+    for link, i in enumerate(links.left):
+        j, value = links.right[link], np.sqrt(max(links.forward[link], links.backward[link]))
+        if (value, -j) > (row_best[i], -partners[i]):
+            row_best[i], partners[i] = value, j
+        column_best[j] = max(column_best[j], value)
+    return row_best, column_best, partners
 
 
 @kernel
 def _gain(
-    links: np.ndarray, given: np.ndarray, made: np.ndarray, sides: tuple, spread: np.ndarray
+    links: tuple, given: np.ndarray, made: np.ndarray, sides: tuple, spread: np.ndarray
 ) -> float:
-    """log p(made | given) - log p(made). `links` is (made words, given words)."""
+    """log p(made | given) - log p(made). `links` has places in those two, and probabilities."""
     giver, maker = sides
-    emit = np.empty(links.shape, f32)
+    emit = hmm.by_word(links[0], links[1], links[2], len(made))
     for j, word in enumerate(made):
         scale = f32((1 - NULL_SHARE) / maker.frequency[word])
-        for i in range(len(given)):
-            emit[j, i] = links[j, i] * scale
-    alpha = np.empty((len(made) + 1, len(given) + 1), f32)
-    return hmm.forward(emit, _null_emissions(given, made, giver.unexplained), spread, alpha)
+        for link in range(emit.starts[j], emit.starts[j + 1]):
+            emit.values[link] *= scale
+    stay = _null_emissions(given, made, giver.unexplained)
+    return hmm.forward(emit, stay, len(given), spread)[0]
 
 
 @kernel
@@ -169,9 +195,13 @@ def _score(
             continue
         left, right = source.ids[a:b], target.ids[c:d]
         stems = source.stems.items[a:b], target.stems.items[c:d]
-        links, similarity = _link(left, right, stems, table, last_place)
-        weights = source.idf[left], target.idf[right]
-        matching.measure(similarity, weights[0], weights[1], MATCH_THRESHOLD, measures[pair])
-        gains[0, pair] = _gain(links[0].T, left, right, (source, target), spreads[0])
-        gains[1, pair] = _gain(links[1], right, left, (target, source), spreads[1])
+        links = _link(left, right, stems, table, last_place)
+        matches = _best_matches(links, len(left), len(right))
+        matching.measure(
+            matches, source.idf[left], target.idf[right], MATCH_THRESHOLD, measures[pair]
+        )
+        forward = links.right, links.left, links.forward
+        backward = links.left, links.right, links.backward
+        gains[0, pair] = _gain(forward, left, right, (source, target), spreads[0])
+        gains[1, pair] = _gain(backward, right, left, (target, source), spreads[1])
     return measures, gains

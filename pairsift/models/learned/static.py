@@ -7,7 +7,7 @@ import numpy as np
 from numpy import float32 as f32
 
 from pairsift.data_schemas.columns import SIDES
-from pairsift.models import matching
+from pairsift.models import matching, yisi
 from pairsift.models.compiled import kernel, vector_kernel
 from pairsift.models.learned.bivec import BivecSettings, train_bivec
 from pairsift.models.learned.mahalanobis import Mahalanobis
@@ -102,7 +102,6 @@ def _match(source: SideWords, target: SideWords, one_language: bool) -> np.ndarr
             source.words.items[a:b], (left == UNKNOWN) | one_language, left, source.vectors,
             target.words.items[c:d], right == UNKNOWN, right, target.vectors,
         )  # fmt: skip
-        matching.measure(
-            similarity, source.idf[left], target.idf[right], MATCH_THRESHOLD, measures[pair]
-        )
+        matches, weights = yisi.best_matches(similarity), (source.idf[left], target.idf[right])
+        matching.measure(matches, weights[0], weights[1], MATCH_THRESHOLD, measures[pair])
     return measures

@@ -38,12 +38,27 @@ def test_hmm_equals_a_sum_over_every_alignment(words, positions, seed):
         for j, i, jump in moves:
             links[j, i] += weight
             taken[4 - jump] += weight
-    spread, counts = hmm.spread_jumps(jumps, 4), np.zeros((2, 9))
-    alpha = np.empty((words + 1, positions + 1), "f")
-    assert hmm.forward(emit, stay, spread, alpha) == pytest.approx(np.log(total), abs=1e-4)
+    spread = hmm.spread_jumps(jumps, 4)
+    counts, cells = np.zeros((2, len(spread))), random.permutation(emit.size)
+    shuffled = hmm.by_word(*np.divmod(cells, positions), emit.ravel()[cells], words)
+    found = hmm.forward(shuffled, stay, positions, spread)[0]
+    assert found == pytest.approx(np.log(total), abs=1e-4)
     hmm.posteriors(emit, stay, spread, counts)
     np.testing.assert_allclose(emit, links / total, atol=1e-4)
-    np.testing.assert_allclose(counts[0], taken / total, atol=1e-4)
+    np.testing.assert_allclose(counts[0, :9], taken / total, atol=1e-4)
+
+
+@pytest.mark.parametrize("positions", [hmm.LANES - 1, hmm.LANES, hmm.LANES + 1, 150])
+def test_long_sentences_match_the_transition_matrix(positions):
+    random = np.random.default_rng(positions)
+    emit = (9 * random.random((40, positions)) * (random.random((40, positions)) < 0.1)).astype("f")
+    stay, jumps = np.full(40, 0.3, "f"), random.uniform(0.1, 1, 21).astype("f")
+    moves = jumps[10 + (np.arange(positions) - np.arange(-1, positions)[:, None]).clip(-10, 10)]
+    states = np.eye(positions + 1)[0]
+    for row in emit:
+        states = 0.3 * states + np.append(0, states @ (moves / moves.sum(1, keepdims=True)) * row)
+    found = hmm.forward(hmm.nonzero(emit), stay, positions, hmm.spread_jumps(jumps, positions))
+    assert found[0] == pytest.approx(np.log(states.sum()), abs=1e-3)
 
 
 def test_a_lexicon_finds_the_dictionary_and_the_word_order():
