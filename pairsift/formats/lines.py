@@ -53,6 +53,8 @@ def open_unpacked(path: str) -> Iterator[BinaryIO]:
         except (PairsiftError, MemoryError):
             raise
         except Exception as error:  # each decompressor raises errors of its own
+            if storage.is_from_store(error):
+                raise
             raise PairsiftError(f"{path} is cut off or damaged: {error}") from None
 
 

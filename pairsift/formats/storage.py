@@ -22,7 +22,7 @@ from pairsift.formats import s3
 TEMPORARY = ".tmp"
 SCHEME = re.compile(r"[a-zA-Z][-a-zA-Z0-9+.]*://")
 AS_IT_IS = "uncompressed"  # or Beam would go by the file's ending
-
+CLIENTS = ("apache_beam.io", "azure", "botocore", "google", "hdfs", "urllib3")
 
 _options: list[Sequence[str]] = []
 
@@ -47,6 +47,21 @@ def _remote(path: str) -> Iterator[Any]:
         raise
     except Exception as error:  # each store's client has its own
         raise OSError(f"{path}: {error}") from error
+
+
+@contextmanager
+def _transferring(path: str) -> Iterator[None]:
+    """Around the use of an open file, where the caller's own errors must stay as they are."""
+    try:
+        yield
+    except Exception as error:
+        if is_from_store(error):
+            raise OSError(f"{path}: {error}") from error
+        raise
+
+
+def is_from_store(error: Exception) -> bool:
+    return type(error).__module__.startswith(CLIENTS)
 
 
 def is_local(path: str) -> bool:
@@ -117,11 +132,16 @@ def stamp(path: str) -> object:
         return store.checksum(path)
 
 
-def open_bytes(path: str) -> BinaryIO:
+@contextmanager
+def open_bytes(path: str) -> Iterator[BinaryIO]:
     if is_local(path):
-        return open(path, "rb")
+        with open(path, "rb") as file:
+            yield file
+        return
     with _remote(path) as store:
-        return store.open(path, compression_type=AS_IT_IS)
+        remote = store.open(path, compression_type=AS_IT_IS)
+    with _transferring(path), remote:
+        yield remote
 
 
 def read_bytes(path: str) -> bytes:
@@ -144,7 +164,8 @@ def _open_new(path: str) -> Iterator[BinaryIO]:
     with _remote(path) as store:
         remote = store.create(path, compression_type=AS_IT_IS)
     try:
-        yield remote
+        with _transferring(path):
+            yield remote
     finally:
         with _remote(path):
             if path.startswith("s3://"):

@@ -1,8 +1,11 @@
 """Score files for the WMT metrics task, in its 2021 layout."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import TextIO
 
 import pyarrow as pa
+from xopen import xopen
 
 from pairsift.formats import storage
 
@@ -18,11 +21,20 @@ def write_wmt_scores(
     """`labels` are the language pair, the test set and the reference set. The task takes higher
     for better, so `sign` is -1 for an error rate."""
     prefix = "\t".join([metric, *labels])
-    lines = (f"{prefix}\t{system}\t{sign * score!r}\n" for system, score in systems.items())
-    storage.write_bytes(storage.join(folder, f"{metric}.sys.score"), "".join(lines).encode())
-    with storage.create(storage.join(folder, f"{metric}.seg.score")) as file:
+    with _create(folder, f"{metric}.sys.score.gz") as file:
+        file.writelines(f"{prefix}\t{name}\t{sign * it!r}\n" for name, it in systems.items())
+    with _create(folder, f"{metric}.seg.score.gz") as file:
         for table in segments:
             rows = zip(
-                *(table[name].to_pylist() for name in ("system", "segment", metric)), strict=True
+                *table.select(["system", "segment", metric]).to_pydict().values(), strict=True
             )
-            file.write("".join(f"{prefix}\t{a}\t{b}\t{sign * c!r}\n" for a, b, c in rows).encode())
+            file.writelines(f"{prefix}\t{a}\t{b}\t{sign * c!r}\n" for a, b, c in rows)
+
+
+@contextmanager
+def _create(folder: str, name: str) -> Iterator[TextIO]:
+    with (
+        storage.create(storage.join(folder, name)) as raw,
+        xopen(raw, "wt", format="gz", threads=0, encoding="utf-8", newline="\n") as file,
+    ):
+        yield file

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -88,7 +88,7 @@ class Translator:
 
 
 def load_translator(spec: TranslatorSpec, source: Language, target: Language) -> Translator:
-    return _load(replace(spec, device=hardware.own_device(spec.device)), source, target)
+    return _load(hardware.on_own_device(spec), source, target)
 
 
 @load_once

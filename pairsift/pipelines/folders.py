@@ -33,6 +33,14 @@ from pairsift.transforms.stage import DONE, OUTPUT
 CLEAN_WORK = "clean"  # in the work folder
 
 
+def check_apart(out: str, inputs: Iterable[str]) -> None:
+    for path in inputs:
+        if storage.is_within(out, storage.absolute(path)):
+            raise PairsiftError(f"--out: {out} is in the input {path}; name another folder")
+        if storage.is_within(storage.absolute(path), out):
+            raise PairsiftError(f"--out: {out} holds the input {path}; name another folder")
+
+
 @dataclass(frozen=True)
 class OutputFolder:
     path: str
@@ -59,15 +67,7 @@ class OutputFolder:
         """The folder must be new, empty or an earlier result's, and hold none of the input."""
         if os.path.isfile(self.path):
             raise PairsiftError(f"--out: {self.path} is a file, not a folder")
-        for path in inputs:
-            if storage.is_within(self.path, storage.absolute(path)):
-                raise PairsiftError(
-                    f"--out: {self.path} is in the input {path}; name another folder"
-                )
-            if storage.is_within(storage.absolute(path), self.path):
-                raise PairsiftError(
-                    f"--out: {self.path} holds the input {path}; name another folder"
-                )
+        check_apart(self.path, inputs)
         if not (self.finished() or storage.exists(self.marker) or storage.is_empty(self.path)):
             raise PairsiftError(
                 f"--out: {self.path} holds files and is not a pairsift {self.kind}; "

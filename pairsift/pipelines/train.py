@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 from pairsift.data_schemas.settings import TrainSettings
 from pairsift.errors import PairsiftError
-from pairsift.formats import model_files, storage
+from pairsift.formats import model_files
 from pairsift.formats.model_files import Manifest
-from pairsift.pipelines.folders import ModelFolder
+from pairsift.pipelines.folders import ModelFolder, check_apart
 from pairsift.pipelines.job import Jobs, jobs_in
 from pairsift.pipelines.paths import with_absolute_paths
 from pairsift.runners.progress import Listener
@@ -33,11 +33,8 @@ def read_corpus(settings: TrainSettings, work: str) -> Ingest:
         if settings.sample
         else Ingest.corpus(settings, work)
     )
-    for path in (it for source in reading.sources for it in source.settings.inputs):
-        if storage.is_within(path, settings.out):  # a pattern may match an earlier run's results
-            raise PairsiftError(
-                f"--out: {settings.out} holds the input {path}; name another folder"
-            )
+    # A pattern may match an earlier run's results.
+    check_apart(settings.out, (it for source in reading.sources for it in source.settings.inputs))
     return reading
 
 

@@ -1,7 +1,6 @@
 """Corpus-wide duplicates."""
 
 import apache_beam as beam
-import numpy as np
 import pyarrow as pa
 
 from pairsift.data_schemas.columns import SIDES, Reason
@@ -33,6 +32,4 @@ class Deduplicate(Stage):
 
 
 def _reject_losers(inbox: Inbox) -> pa.Table:
-    reason = inbox.read("reason")["reason"].to_numpy()
-    lost = (reason == Reason.kept) & ~winners(inbox)
-    return pa.table({"reason": np.where(lost, np.uint8(Reason.duplicate), reason)})
+    return inbox.rejecting(~winners(inbox), Reason.duplicate)

@@ -77,11 +77,10 @@ class Exclude(Stage):
 
     def columns(self, shard: Shard) -> pa.Table:
         listed = tables.read_table(shard.corpus.path(SCRATCH, "keys.arrow"))["key"].combine_chunks()
-        table = shard.read(*SIDES, "reason").combine_chunks()
-        found = [np.asarray(pc.is_in(_keys(table[it].chunk(0))[0], listed)) for it in SIDES]
-        reason = table["reason"].to_numpy()
-        hit = (reason == Reason.kept) & (found[0] | found[1])
-        return pa.table({"reason": np.where(hit, np.uint8(Reason.excluded), reason)})
+        keys = (_keys(it.combine_chunks())[0] for it in shard.read_kept(*SIDES).columns)
+        found = shard.kept()
+        found[found] = np.logical_or(*(pc.is_in(it, listed) for it in keys))
+        return shard.rejecting(found, Reason.excluded)
 
 
 def _keys(text: pa.Array) -> tuple[np.ndarray, np.ndarray]:

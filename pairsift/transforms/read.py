@@ -6,6 +6,7 @@ The second round makes the shards the same whatever files and format the records
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple, TypeVar
 
 import apache_beam as beam
@@ -29,6 +30,8 @@ from pairsift.transforms.ingest import NAME, Ingestion
 from pairsift.transforms.stage import fresh_key, make_key
 
 T = TypeVar("T")
+
+_adapter: Callable[[type], TypeAdapter] = cache(TypeAdapter)
 
 
 @dataclass(frozen=True)
@@ -90,9 +93,9 @@ class Ingest(Ingestion):
     def _once(self, name: str, kind: type[T], work: Callable[[], T]) -> T:
         """A task's result is its checkpoint."""
         if not storage.exists(path := storage.join(self.scratch, f"{name}.json")):
-            storage.write_bytes(path, TypeAdapter(kind).dump_json(result := work()))
+            storage.write_bytes(path, _adapter(kind).dump_json(result := work()))
             return result
-        return TypeAdapter(kind).validate_json(storage.read_bytes(path))
+        return _adapter(kind).validate_json(storage.read_bytes(path))
 
     def _parse(self, index: int, source: int, part: Part) -> Parsed:
         def parse() -> Parsed:
@@ -167,7 +170,7 @@ class Ingest(Ingestion):
     def _finish(self, built: list[Built]) -> list[None]:
         if not storage.exists(storage.join(self.work, self.manifest)):
             listed = storage.read_bytes(storage.join(self.scratch, "origins.json"))
-            origins = TypeAdapter(list[Origin]).validate_json(listed)
+            origins = _adapter(list[Origin]).validate_json(listed)
             self.finish([shard for it in built for shard in it.shards], origins)
         storage.remove(self.scratch)
         return []

@@ -105,6 +105,11 @@ class Shard:
     def read_kept(self, *columns: str) -> pa.Table:
         return self.read(*columns).filter(self.kept())
 
+    def rejecting(self, rows: np.ndarray, why: Reason) -> pa.Table:
+        """A new `reason` column, in which those of the masked `rows` that were kept are not."""
+        reason = self.read("reason")["reason"].to_numpy()
+        return pa.table({"reason": np.where((reason == Reason.kept) & rows, np.uint8(why), reason)})
+
     def budget_words(self, side: str) -> np.ndarray:
         """Of each kept pair."""
         unspaced = self.corpus.langs[SIDES.index(side)].unspaced

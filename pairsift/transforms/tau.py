@@ -1,5 +1,7 @@
 """COMET with TaU, adapted to each system in turn."""
 
+from functools import partial
+
 import apache_beam as beam
 import numpy as np
 import pyarrow as pa
@@ -13,17 +15,11 @@ from pairsift.models.comet.tau import Tau, adapt_and_score
 from pairsift.models.metrics.segments import Segments
 from pairsift.models.metrics.suite import as_mean
 from pairsift.models.threads import thread_map
-from pairsift.transforms.flow import Barrier
+from pairsift.transforms.exchange import write_grouped
+from pairsift.transforms.flow import Barrier, corpus_of
 from pairsift.transforms.metrics import as_columns, list_systems
 from pairsift.transforms.shard import Corpus, Shard, row_of, shard_of
-from pairsift.transforms.stage import (
-    SCRATCH,
-    Stage,
-    Tasks,
-    add_columns,
-    advance,
-    needed,
-)
+from pairsift.transforms.stage import SCRATCH, Stage, Tasks, add_columns, advance, needed
 
 TOGETHER = 16  # systems that go in step, and so share the encoder's work
 
@@ -49,42 +45,42 @@ class AdaptToSystems(Stage):
             raise PairsiftError(f"comet-tau takes at most {MAX_TAU_SEGMENTS:,} segments a system")
 
     def compute(self, shards: beam.PCollection) -> beam.PCollection:
+        names = list_systems(corpus_of(shards))
+        groups = [names[start : start + TOGETHER] for start in range(0, len(names), TOGETHER)]
         return (
             shards
-            | self.on_device(Tasks("Adapt", _count_groups, self._adapt))
+            | self.on_device(Tasks("Adapt", lambda corpus: len(groups), self._adapt, groups))
             | Barrier()
-            | beam.Map(add_columns, self.columns)
+            | beam.Map(add_columns, partial(_collect, len(groups)))
         )
 
-    def _adapt(self, corpus: Corpus, group: int) -> None:
+    def _adapt(self, corpus: Corpus, group: int, groups: list[list[str]]) -> None:
         if not needed(corpus, path := _group_path(corpus, group)):
             return
-        names, groups = list_systems(corpus)[group * TOGETHER :][:TOGETHER], _count_groups(corpus)
         parts = (it.read("address", *corpus.steps[0].columns) for it in corpus.every_shard())
-        table = pa.concat_tables(it.filter(pc.field("system").isin(names)) for it in parts)
-        systems = [table.filter(pc.field("system") == it).sort_by("segment") for it in names]
+        table = pa.concat_tables(it.filter(pc.field("system").isin(groups[group])) for it in parts)
+        systems = [
+            table.filter(pc.field("system") == it).sort_by("segment") for it in groups[group]
+        ]
         found = adapt_and_score(
             self.model,
             self.settings,
             self.seed,
             [Segments(it).texts() for it in systems],
             thread_map(self.threads),
-            lambda share: advance(corpus, (self.passes - 2) * share / groups),
+            lambda share: advance(corpus, (self.passes - 2) * share / len(groups)),
         )
         scores, uncertainty = np.concatenate(found, 1)
         addresses = np.concatenate([it["address"].to_numpy() for it in systems])
         columns = as_columns({"comet-tau": as_mean(scores)}) | {"comet_uncertainty": uncertainty}
-        tables.write_table(path, pa.table({"address": addresses} | columns))
-
-    def columns(self, shard: Shard) -> pa.Table:
-        groups = range(_count_groups(shard.corpus))
-        table = pa.concat_tables(tables.read_table(_group_path(shard.corpus, n)) for n in groups)
-        table = table.filter(shard_of(table["address"].to_numpy()) == shard.index)
-        return shard.spread(table.drop_columns("address"), row_of(table["address"].to_numpy()))
+        table = pa.table({"row": row_of(addresses)} | columns)
+        write_grouped(path, table, shard_of(addresses), corpus.shards)
 
 
-def _count_groups(corpus: Corpus) -> int:
-    return -(-len(list_systems(corpus)) // TOGETHER)
+def _collect(groups: int, shard: Shard) -> pa.Table:
+    paths = (_group_path(shard.corpus, group) for group in range(groups))
+    table = pa.concat_tables(tables.read_table(it, batch=shard.index) for it in paths)
+    return shard.spread(table.drop_columns("row"), table["row"].to_numpy())
 
 
 def _group_path(corpus: Corpus, group: int) -> str:

@@ -1,4 +1,5 @@
 import json
+from functools import partial
 
 import numpy as np
 import pytest
@@ -6,6 +7,8 @@ import pytest
 import pairsift
 from pairsift import PairsiftError
 from pairsift.cli.main import main
+from pairsift.pipelines import evaluate
+from pairsift.transforms import tau
 from tests.comet_helpers import ratings_table
 from tests.helpers import EXAMPLE, example_rows, read_parts, read_scores, write_tsv
 
@@ -13,7 +16,12 @@ SOURCES, REFERENCES = map(list, zip(*example_rows("translation"), strict=True))
 SYSTEMS = {"cut": [it[:25] for it in REFERENCES], "shifted": REFERENCES[1:] + REFERENCES[:1]}
 
 
-def test_a_system_scores_the_same_alone_and_with_others(tmp_path, tiny_comets):
+@pytest.mark.parametrize("together", [1, 2])
+def test_a_system_scores_the_same_alone_and_with_others(
+    tmp_path, tiny_comets, monkeypatch, together
+):
+    monkeypatch.setattr(tau, "TOGETHER", together)
+    monkeypatch.setattr(evaluate, "read_test_set", partial(evaluate.read_test_set, rows=15))
     texts = SYSTEMS | {"source": SOURCES, "reference": REFERENCES}
     paths = {name: write_tsv(tmp_path / name, zip(it)) for name, it in texts.items()}
     options = {"langs": ("de", "en"), "metrics": "comet,comet-tau", "comet": tiny_comets[True]}

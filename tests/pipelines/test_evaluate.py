@@ -166,8 +166,13 @@ def test_the_command_with_human_scores_and_wmt_files(capsys):
     assert "[bold]poor" in printed
     assert "no human scores: flawed" in printed
     line = f"ter\tde-en\tnews\tref\tgood\t{-summary['systems']['good']['ter']!r}"
-    assert line in Path("eval/wmt/ter.sys.score").read_text().splitlines()
-    assert len(Path("eval/wmt/ter.seg.score").read_text().splitlines()) == 90
+    systems, segments = (
+        gzip.decompress(Path(f"eval/wmt/ter.{it}.score.gz").read_bytes()).decode().splitlines()
+        for it in ("sys", "seg")
+    )
+    assert line in systems
+    assert len(segments) == 90
+    assert segments[0].split("\t")[:6] == ["ter", "de-en", "news", "ref", "good", "1"]
 
 
 @pytest.mark.parametrize("metric", ["yisi0", "yisi1"])

@@ -2,11 +2,14 @@ from pathlib import Path
 
 import boto3
 import pytest
+from botocore.exceptions import ResponseStreamingError
+from botocore.response import StreamingBody
 from moto.server import ThreadedMotoServer
 
 import pairsift
 from pairsift import PairsiftError
 from pairsift.formats import corpus, storage
+from pairsift.formats.lines import open_unpacked
 from pairsift.formats.lock import locked
 from tests.helpers import EXAMPLE
 
@@ -45,6 +48,19 @@ def test_a_whole_run_with_nothing_on_disk(bucket, tmp_path, tiny_encoder, monkey
     assert pairsift.select(f"{bucket}/run", to=f"{bucket}/top.tsv.gz", pairs=3).pairs == 3
     with pytest.raises(PairsiftError, match="not a pairsift run"):
         pairsift.filter(EXAMPLE, out=f"{bucket}/in", **options)
+
+
+@pytest.mark.parametrize("opener", [storage.open_bytes, open_unpacked])
+def test_a_store_that_fails_during_a_read_is_named(bucket, opener, monkeypatch):
+    def reset(*arguments):
+        raise ResponseStreamingError(error="connection reset")
+
+    storage.write_bytes(path := f"{bucket}/crawl.tsv", b"a\tb\n")
+    monkeypatch.setattr(StreamingBody, "read", reset)
+    with pytest.raises(OSError, match=f"^{path}: .*connection reset"), opener(path) as file:
+        file.read()
+    with pytest.raises(KeyError), storage.open_bytes(path):
+        raise KeyError("the caller's own")
 
 
 def test_two_runs_cannot_share_a_folder_but_a_dead_one_frees_it(bucket):

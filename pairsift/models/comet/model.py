@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -173,7 +173,7 @@ class Comet:
 
 
 def load_comet(spec: CometSpec) -> Comet:
-    return _load(replace(spec, device=hardware.own_device(spec.device)))
+    return _load(hardware.on_own_device(spec))
 
 
 @load_once

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -55,7 +55,7 @@ class EncoderSpec:
 
     def load(self) -> "Encoder":
         """One copy for each device, which a process's threads share."""
-        return _load(replace(self, device=hardware.own_device(self.device)))
+        return _load(hardware.on_own_device(self))
 
     @property
     def subwords(self) -> Subwords:

@@ -4,6 +4,8 @@ import itertools
 import os
 import re
 import threading
+from dataclasses import replace
+from typing import Any, TypeVar
 
 import torch
 
@@ -12,6 +14,8 @@ from pairsift.models.encoder.arithmetic import Arithmetic
 from pairsift.models.encoder.int8 import Int8Arithmetic
 from pairsift.models.encoder.onednn import OneDnnArithmetic, has_onednn
 from pairsift.models.machine import workers_machine
+
+Spec = TypeVar("Spec", bound=Any)
 
 _threads, _this_thread = itertools.count(), threading.local()
 
@@ -40,6 +44,11 @@ def own_device(device: str) -> str:
     if not hasattr(_this_thread, "number"):
         _this_thread.number = next(_threads) + os.getpid()  # processes start from different ones
     return f"cuda:{_this_thread.number % max(torch.cuda.device_count(), 1)}"
+
+
+def on_own_device(spec: Spec) -> Spec:
+    """A model's description, with this thread's device."""
+    return replace(spec, device=own_device(spec.device))
 
 
 def choose_precision(precision: str, device: str, int8: bool = True) -> str:

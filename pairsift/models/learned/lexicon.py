@@ -142,7 +142,7 @@ def _link(
                 j, count = earlier_place[j], count + 1
         for j, stem in enumerate(stems[1]):
             if stem == stems[0][i]:
-                link = np.int64(latest_link[j])
+                link = int(latest_link[j])
                 if link < first:
                     link, count = count, count + 1
                     places[0, link], places[1, link], values[:, link] = i, j, 0
