@@ -9,6 +9,7 @@ import hashlib
 import os
 import re
 import shutil
+import traceback
 import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -22,7 +23,7 @@ from pairsift.formats import s3
 TEMPORARY = ".tmp"
 SCHEME = re.compile(r"[a-zA-Z][-a-zA-Z0-9+.]*://")
 AS_IT_IS = "uncompressed"  # or Beam would go by the file's ending
-CLIENTS = ("apache_beam.io", "azure", "botocore", "google", "hdfs", "urllib3")
+CLIENTS = ("apache_beam.io.", "google.cloud.storage.")
 
 _options: list[Sequence[str]] = []
 
@@ -56,12 +57,14 @@ def _transferring(path: str) -> Iterator[None]:
         yield
     except Exception as error:
         if is_from_store(error):
-            raise OSError(f"{path}: {error}") from error
+            raise OSError(f"{path}: the transfer failed ({error})") from error
         raise
 
 
 def is_from_store(error: Exception) -> bool:
-    return type(error).__module__.startswith(CLIENTS)
+    """By where it was raised: for a broken connection, Beam's S3 client raises AttributeError."""
+    frames = traceback.walk_tb(error.__traceback__)
+    return any(frame.f_globals.get("__name__", "").startswith(CLIENTS) for frame, _ in frames)
 
 
 def is_local(path: str) -> bool:

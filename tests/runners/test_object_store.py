@@ -2,6 +2,7 @@ from pathlib import Path
 
 import boto3
 import pytest
+from apache_beam.utils import retry
 from botocore.exceptions import ResponseStreamingError
 from botocore.response import StreamingBody
 from moto.server import ThreadedMotoServer
@@ -57,7 +58,8 @@ def test_a_store_that_fails_during_a_read_is_named(bucket, opener, monkeypatch):
 
     storage.write_bytes(path := f"{bucket}/crawl.tsv", b"a\tb\n")
     monkeypatch.setattr(StreamingBody, "read", reset)
-    with pytest.raises(OSError, match=f"^{path}: .*connection reset"), opener(path) as file:
+    monkeypatch.setattr(retry.Clock, "sleep", lambda *it: None)  # Beam tries for many minutes
+    with pytest.raises(OSError, match=f"^{path}: the transfer failed"), opener(path) as file:
         file.read()
     with pytest.raises(KeyError), storage.open_bytes(path):
         raise KeyError("the caller's own")
