@@ -1,6 +1,8 @@
 """Outputs that are no translation at all, which neural metrics overrate."""
 
 import numpy as np
+import pyarrow as pa
+import regex
 
 from pairsift.data_schemas.language import Language
 from pairsift.data_schemas.settings import RuleSettings
@@ -12,7 +14,14 @@ from pairsift.models.pairs import Columns, Side
 
 MIN_LETTERS = 30  # shorter text says too little of its language, or of what is missing
 
+WORD = regex.compile(r"\w+")
+
 _identifier = load_once(Cld2)
+
+
+def _without_words_of(text: str, *references: str) -> str:
+    known = set(WORD.findall(" ".join(references).casefold()))
+    return WORD.sub(lambda word: "" if word[0].casefold() in known else word[0], text)
 
 
 def find_flaws(segments: Segments, langs: tuple[Language, Language]) -> Columns:
@@ -31,6 +40,10 @@ def find_flaws(segments: Segments, langs: tuple[Language, Language]) -> Columns:
     suspects = np.flatnonzero(wrong_language)
     for reference in references:
         wrong_language[suspects] &= ~foreign(reference.take(suspects))
+    if references and len(suspects):
+        hypotheses, _, texts = segments.take(suspects).texts()
+        rest = pa.array(list(map(_without_words_of, hypotheses, *texts)))
+        wrong_language[suspects] &= foreign(Side(rest, langs[1], _identifier()))
     expected = [it.profile.length / 2 for it in references]
     if "source" in table.column_names:
         source = Side(table["source"], langs[0]).profile

@@ -3,6 +3,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pyarrow as pa
 import pytest
 import torch
 from hypothesis import given
@@ -12,10 +13,13 @@ from transformers import AutoModel, AutoTokenizer
 import pairsift
 from pairsift import PairsiftError
 from pairsift.data_schemas.frames import Role
+from pairsift.data_schemas.language import parse_language
 from pairsift.formats.vectors import write_vectors
 from pairsift.models import yisi
 from pairsift.models.metrics import agreement, significance
+from pairsift.models.metrics.flaws import find_flaws
 from pairsift.models.metrics.roles import Roles, Sentence, propbank_class
+from pairsift.models.metrics.segments import Segments
 from pairsift.models.metrics.similarity import Substring
 from pairsift.models.metrics.tokens import Tokens, tokenize
 
@@ -162,3 +166,24 @@ def test_equal_systems_seldom_differ_and_a_better_one_does():
         assert all(p < 0.05 for better, _, p in found if better == 0)
         false_alarms += any(p < 0.05 for better, _, p in found if better)
     assert false_alarms <= 6
+
+
+@pytest.mark.parametrize(
+    ("hypothesis", "foreign"),
+    [
+        ("Die IT stammt aus dem World Values Survey.", False),
+        ("Es kommt vom WORLD VALUES SURVEY, dem World Values Survey.", False),
+        ("All of these figures come from the World Values Survey of last year.", True),
+        (
+            "Эти данные взяты из исследования World Values Survey, проведённого в прошлом году.",
+            True,
+        ),
+    ],
+)
+def test_a_name_that_the_reference_keeps_is_not_another_language(hypothesis, foreign):
+    texts = {
+        "hypothesis": [hypothesis],
+        "reference_1": ["Die Daten kommen vom World Values Survey."],
+    }
+    flaws = find_flaws(Segments(pa.table(texts)), (parse_language("en"), parse_language("de")))
+    assert flaws["wrong_language"].tolist() == [foreign]
