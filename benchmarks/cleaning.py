@@ -14,12 +14,14 @@ from benchmarks.common import CORES, peer, print_table, timed, write_rows
 from benchmarks.synthetic import synthetic_crawl
 
 
-def opusfilter_config(folder: Path, language: str = "de") -> dict[str, object]:
+def opusfilter_config(folder: Path, language: str = "de", longest: int = 150) -> dict[str, object]:
+    """Chinese is measured in characters, or its first rules would drop nearly all of it."""
+    units = ["char" if language == "zh" else "word", "word"]
     script = {"de": "Latin", "ru": "Cyrillic", "zh": "Han"}[language]
     filters = [
-        {"LengthFilter": {"unit": "word", "min_length": 1, "max_length": 150}},
-        {"LengthRatioFilter": {"unit": "word", "threshold": 3}},
-        {"LongWordFilter": {"threshold": 40}},
+        {"LengthFilter": {"unit": units, "min_length": 1, "max_length": longest}},
+        {"LengthRatioFilter": {"unit": units, "threshold": 3}},
+        {"LongWordFilter": {"threshold": [10**6 if language == "zh" else 40, 40]}},
         {"HtmlTagFilter": {}},
         {"CharacterScoreFilter": {"scripts": [script, "Latin"], "thresholds": [0.9, 0.9]}},
         {"NonZeroNumeralsFilter": {"threshold": 0.5}},

@@ -20,6 +20,7 @@ DATA = Path(os.environ.get("PAIRSIFT_DATA", ROOT.parent / "shared" / "data"))
 CACHE = Path(os.environ.get("PAIRSIFT_BENCHMARKS", Path.home() / ".cache" / "pairsift-benchmarks"))
 CORES = joblib.cpu_count()
 PEERS = {
+    "pairsift": ["torch==2.13.0", str(ROOT)],  # as users install it; the code that runs is ROOT's
     "labse": ["torch==2.13.0", "sentence-transformers==6.3.0"],
     "opusfilter": ["opusfilter==3.3.1", "pycld2"],
     "bert-score": ["torch==2.13.0", "transformers<5", "bert-score==0.3.13"],
@@ -93,7 +94,7 @@ def size_of(folder: Path) -> int:
 
 
 def pairsift(*arguments: object) -> float:
-    return timed(sys.executable, "-m", "pairsift", *arguments)
+    return timed(peer("pairsift") / "python", "-m", "pairsift", *arguments)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -11,6 +11,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -50,12 +51,14 @@ def run_filter(inputs: list, language: str, out: Path, *options: object) -> floa
     return pairsift("filter", *inputs, "--langs", language, "en", "--out", out, *options)
 
 
-def side_by_side(folder: Path, rows: list, language: str, model: Path) -> tuple[float, float]:
+def side_by_side(
+    folder: Path, rows: list, language: str, model: Path, longest: int = 150
+) -> tuple[float, float]:
     files = [
         write_rows(folder / f"crawl.{it}", ([row[n]] for row in rows))
         for n, it in enumerate((language, "en"))
     ]
-    (folder / "config.yaml").write_text(json.dumps(opusfilter_config(folder, language)))
+    (folder / "config.yaml").write_text(json.dumps(opusfilter_config(folder, language, longest)))
     theirs = timed(peer("opusfilter") / "opusfilter", "--overwrite", folder / "config.yaml")
     return run_filter(files, language, folder / "run", "--preset", "fast", "--model", model), theirs
 
@@ -69,21 +72,18 @@ def encoder_share() -> float:
     )
     ids = encoder.subwords([text for row in rows[:200] for text in row[:2]])
     arithmetic = encoder.network.transformer.arithmetic
-    encoder.encode_ids(ids.take(ids.sizes.argsort()[:20]))
-    tokens = ids.sizes.sum() + 2 * len(ids.sizes)
-    ours = tokens * encoder.spec.depth * 12 * 768**2 / clock(lambda: encoder.encode_ids(ids), 3)
+    work = (ids.sizes.sum() + 2 * len(ids.sizes)) * encoder.spec.depth * 12 * 768**2
     if encoder.spec.precision == "int8":
-        x, weight = (
-            torch.randint(-9, 9, it, dtype=torch.int8) for it in ((2048, 768), (3072, 768))
-        )
-        seconds = clock(lambda: torch._int_mm(x, weight.T), 50)
+        x, weight = (torch.randint(-9, 9, (it, 768), dtype=torch.int8) for it in (2048, 3072))
+        product = partial(torch._int_mm, x, weight.T)
     else:
-        x, linear = (
-            arithmetic.place(torch.randn(2048, 768)),
-            arithmetic.prepare(torch.randn(3072, 768), torch.zeros(3072)),
-        )
-        seconds = clock(lambda: arithmetic.project(x, linear), 50)
-    return ours / (2048 * 768 * 3072 / seconds)
+        linear = arithmetic.prepare(torch.randn(3072, 768), torch.zeros(3072))
+        product = partial(arithmetic.project, arithmetic.place(torch.randn(2048, 768)), linear)
+    # In turns, as a shared machine's speed drifts.
+    return median(
+        work / clock(lambda: encoder.encode_ids(ids)) / (2048 * 768 * 3072 / clock(product, 50))
+        for _ in range(5)
+    )
 
 
 def targets(folder: Path) -> Iterator[Row]:
@@ -91,15 +91,25 @@ def targets(folder: Path) -> Iterator[Row]:
     small = write_rows(folder / "small.tsv", (it[:2] for it in synthetic_crawl("de", 1000, 5)))
     seconds = clock(lambda: run_filter([small], "de", out, "--preset", "fast"), 5)
     yield ["`filter --preset fast`, 1,000 pairs", f"{seconds:.1f} s", "5 s"]
+    seconds = clock(lambda: run_filter([small], "de", out, "--preset", "fast", "--workers", 16), 3)
+    yield ["The same, with `--workers 16`", f"{seconds:.1f} s", ""]
     seconds = clock(lambda: pairsift("select", out, "--to", folder / "a", folder / "b"), 5)
     yield ["`select` on that run", f"{seconds:.2f} s", "1.5 s"]
     yield ["`--help`", f"{clock(lambda: pairsift('--help'), 5):.2f} s", "0.4 s"]
     ours, theirs = side_by_side(folder, read_rows(crawl_file(10**6), header=False), "de", model)
     found = f"{theirs / ours:.2f} ({ours:.1f} s and {theirs:.1f} s)"
     yield ["`fast --model` against OpusFilter, a million pairs", found, "2"]
-    files = [folder / "crawl.de", folder / "crawl.en"]
-    one = run_filter(files, "de", out, "--preset", "fast", "--model", model, "--workers", 1)
-    yield ["The same, two workers against one", f"{one / ours:.2f}", "1.8"]
+    job = (
+        [folder / "crawl.de", folder / "crawl.en"],
+        "de",
+        out,
+        "--preset",
+        "fast",
+        "--model",
+        model,
+    )
+    ratios = [run_filter(*job, "--workers", 1) / run_filter(*job, "--workers", 2) for _ in range(3)]
+    yield ["The same, two workers against one", ", ".join(f"{it:.2f}" for it in ratios), "1.8"]
     yield ["The encoder against the bare matrix product", f"{encoder_share():.0%}", "70%"]
 
 
@@ -121,15 +131,16 @@ def corpora(folder: Path) -> Iterator[Row]:
         "Russian, 1,000 pairs": ("ru", lambda: list(synthetic_crawl("ru", 1000, 7))),
     }
     for name, (language, make) in cases.items():
-        ours, theirs = side_by_side(folder, make(), language, clean_model(language))
-        yield [name, f"{ours:.1f}", f"{theirs:.1f}", f"{theirs / ours:.1f}"]
+        ours, theirs = side_by_side(folder, rows := make(), language, clean_model(language), 1000)
+        kept = len(read_lines(folder / "peer.en")) / len(rows)
+        yield [name, f"{ours:.1f}", f"{theirs:.1f}", f"{theirs / ours:.1f}", f"{kept:.0%}"]
     rows = [it[:2] for it in synthetic_crawl("de", 200_000, 7)]
     for files in (1, 2000):
         for n in range(files):
             write_rows(folder / f"{files}" / f"{n}.tsv", rows[n::files])
         options = "--preset", "fast", "--model", clean_model("de")
         seconds = run_filter([folder / f"{files}"], "de", folder / "run", *options)
-        yield [f"German, 200,000 pairs in {files:,} files", f"{seconds:.1f}", "", ""]
+        yield [f"German, 200,000 pairs in {files:,} files", f"{seconds:.1f}", "", "", ""]
 
 
 def entries(folder: Path) -> Iterator[Row]:
@@ -186,7 +197,7 @@ def entries(folder: Path) -> Iterator[Row]:
 
 PARTS = {
     "targets": (["Work", "Measured", "Target"], targets),
-    "corpora": (["`fast --model`", "Seconds", "OpusFilter", "Lead"], corpora),
+    "corpora": (["`fast --model`", "Seconds", "OpusFilter", "Lead", "It kept"], corpora),
     "entries": (["Work", "Command, s", "Python, s"], entries),
 }
 

@@ -1,7 +1,6 @@
 """The metrics' speed, beside sacrebleu and bert-score: `python -m benchmarks.metric_speed`."""
 
 import json
-import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -14,7 +13,6 @@ import pairsift as api
 from benchmarks.common import DATA, ROOT, pairsift, peer, print_table, read_lines, timed
 
 MODEL, LAYER = "google-bert/bert-base-multilingual-cased", 9
-PEER_SYSTEMS = 2  # bert-score does the same work for each, so its time is scaled to all 13
 
 
 def one_core() -> Iterator[list[str]]:
@@ -58,31 +56,21 @@ def whole_commands(scratch: Path) -> Iterator[list[str]]:
         ]
         langs = name.rpartition(".")[2].split("-")
         options = "-r", files[0], "-t", *files[1:], "--langs", *langs
-        ours = pairsift(
-            "evaluate", *options, "--metrics", "bleu,chrf,yisi0", "--out", scratch / name
-        )
-        theirs = timed(
-            sys.executable,
-            "-m",
-            "sacrebleu",
-            files[0],
-            "-i",
-            *files[1:],
-            "-m",
-            "bleu",
-            "chrf",
-            "--paired-bs",
-            "-f",
-            "text",
-        )
+        peers = files[0], "-i", *files[1:], "-m", "bleu", "chrf", "--paired-bs", "-f", "text"
+        rounds = [
+            (
+                pairsift("evaluate", *options, "--metrics", "bleu,chrf,yisi0", "--out", out),
+                timed(peer("pairsift") / "sacrebleu", *peers),
+            )
+            for out in (scratch / f"{name}-{n}" for n in range(3))
+        ]
+        ours, theirs = np.median(rounds, 0)
         yield [f"{name}, sacrebleu", f"{theirs:.1f}", f"{ours:.1f}", f"{theirs / ours:.1f}"]
 
     folder, result = DATA / "metrics" / "wmt21-ted.en-de", scratch / "peer.json"
     reference, systems = folder / "references" / "ref-A.txt", sorted(folder.glob("systems/*"))
     script = peer("bert-score") / "python", ROOT / "benchmarks" / "peers" / "bertscore.py"
-    whole = timed(*script, MODEL, LAYER, result, reference, *systems[:PEER_SYSTEMS])
-    found = json.loads(result.read_text())
-    theirs = whole + found["seconds"] * (len(systems) / PEER_SYSTEMS - 1)
+    theirs = timed(*script, MODEL, LAYER, result, reference, *systems)
     options = (
         "-r",
         reference,
@@ -103,7 +91,7 @@ def whole_commands(scratch: Path) -> Iterator[list[str]]:
     own = api.score(
         read_lines(systems[0])[:200], read_lines(reference)[:200], langs=("en", "de"), **exact
     )
-    gap = np.abs(own["bertscore"].segments - found["scores"][0][:200]).max()
+    gap = np.abs(own["bertscore"].segments - json.loads(result.read_text())[:200]).max()
     print(f"\nBERTScore in float32 differs from bert-score's by at most {gap:.1e}")
 
 
