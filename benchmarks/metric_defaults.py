@@ -30,7 +30,11 @@ def main(encoders: list[str]) -> None:
         )
         words = [Tokens.of(list(map(tokenize, side))) for side in sides]
         choices = {
-            "YiSi-0": (words, Weights.learn(map(tokenize, all_references)), similarity.Substring())
+            "YiSi-0": (
+                words,
+                Weights.learn(list(map(tokenize, all_references))),
+                similarity.Substring(),
+            )
         }
         for name in encoders:
             encoder = Encoder.load(name)

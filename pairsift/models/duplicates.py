@@ -11,7 +11,7 @@ def duplicate_keys(pairs: Pairs, near: bool) -> np.ndarray:
     """Equal for duplicates. Near ones differ only in addresses, numbers, case and punctuation."""
     if not near:
         return combine(*(hash_exact(side.sentences) for side in pairs.sides))
-    keys = [side.profile.skeleton for side in pairs.sides]
+    keys = [side.skeleton for side in pairs.sides]
     for n, side in enumerate(pairs.sides):
         if (bare := side.profile.letters == 0).any():  # masking would leave nothing to compare
             keys[n] = np.where(bare, hash_exact(side.sentences), keys[n])

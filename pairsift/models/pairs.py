@@ -13,7 +13,7 @@ from pairsift.models.once import lazy
 from pairsift.models.text import literals
 from pairsift.models.text.bags import Bags
 from pairsift.models.text.characters import Sentences, Text, as_array, decode
-from pairsift.models.text.profile import Profile, profile
+from pairsift.models.text.profile import Profile, profile, skeletons
 from pairsift.models.text.words import Words, find_words
 
 Columns = dict[str, np.ndarray]
@@ -36,6 +36,10 @@ class Side:
     @lazy
     def profile(self) -> Profile:
         return profile(self.text)
+
+    @lazy
+    def skeleton(self) -> np.ndarray:
+        return skeletons(self.text)
 
     @lazy
     def words(self) -> Words:

@@ -40,8 +40,7 @@ def wrong_language(side: Side, settings: RuleSettings) -> np.ndarray:
 
 
 def copy(pairs: Pairs, settings: RuleSettings) -> np.ndarray:
-    source, target = pairs.source.profile, pairs.target.profile
-    return (source.skeleton == target.skeleton) & (source.letters > 0)
+    return (pairs.source.skeleton == pairs.target.skeleton) & (pairs.source.profile.letters > 0)
 
 
 def length_ratio(pairs: Pairs, settings: RuleSettings) -> np.ndarray:

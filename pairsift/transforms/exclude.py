@@ -18,7 +18,7 @@ from pairsift.formats.endings import ENDINGS, ending_of
 from pairsift.formats.lines import LineReader
 from pairsift.formats.sources import find_sources
 from pairsift.models.text.characters import decode
-from pairsift.models.text.profile import profile
+from pairsift.models.text.profile import profile, skeletons
 from pairsift.transforms.flow import Barrier
 from pairsift.transforms.shard import Corpus, Shard
 from pairsift.transforms.stage import SCRATCH, Stage, Tasks, add_columns, needed
@@ -88,5 +88,5 @@ def _keys(text: pa.Array) -> tuple[np.ndarray, np.ndarray]:
     odd = pc.match_substring_regex(text, r"[&<\x{a0}-\x{bf}\x{132}-\x{10ffff}]")
     tagless = pc.replace_substring_regex(text.filter(odd), r"</?[A-Za-z][^<>]*>", " ").to_pylist()
     plain = [unicodedata.normalize("NFKC", html.unescape(it)) for it in tagless]
-    found = profile(decode(pc.replace_with_mask(text, odd, pa.array(plain, pa.string()))))
-    return found.skeleton, found.letters > 0
+    found = decode(pc.replace_with_mask(text, odd, pa.array(plain, pa.string())))
+    return skeletons(found), profile(found).letters > 0

@@ -42,7 +42,7 @@ class ApplyRules(Stage):
         }
         for name, side in zip(SIDES, pairs.sides, strict=True):
             columns[f"{name}_language"] = pa.array(side.language_confidence, from_pandas=True)
-            columns[f"_{name}_letters"] = side.profile.skeleton
+            columns[f"_{name}_letters"] = side.skeleton
         return pa.table(columns)
 
     def check(self, corpus: Corpus) -> None:

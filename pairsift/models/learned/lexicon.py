@@ -160,9 +160,9 @@ def _best_matches(links: PairLinks, rows: int, columns: int) -> tuple:
     partners = np.zeros(rows, np.int64)
     for link, i in enumerate(links.left):
         j, value = links.right[link], np.sqrt(max(links.forward[link], links.backward[link]))
-        if (value, -j) > (row_best[i], -partners[i]):
-            row_best[i], partners[i] = value, j
-        column_best[j] = max(column_best[j], value)
+        better = (value > row_best[i]) | (value == row_best[i]) & (j < partners[i])
+        partners[i] += better * (j - partners[i])  # a branch here is mispredicted
+        row_best[i], column_best[j] = max(row_best[i], value), max(column_best[j], value)
     return row_best, column_best, partners
 
 

@@ -26,7 +26,7 @@ def teachable(pairs: Pairs) -> np.ndarray:
     source, target = (side.words.stems.sizes for side in pairs.sides)
     rows = np.flatnonzero((np.maximum(source, target) <= MAX_WORDS) & (source * target > 0))
     for side in pairs.sides:
-        rows = rows[best_of_each_key(side.profile.skeleton[rows], np.zeros(len(rows)), rows)]
+        rows = rows[best_of_each_key(side.skeleton[rows], np.zeros(len(rows)), rows)]
     return rows[np.cumsum((source * target)[rows]) <= MAX_CELLS]
 
 
@@ -36,7 +36,7 @@ def count_folds(parallel_pairs: int) -> int:
 
 def fold_of(pairs: Pairs, folds: int) -> np.ndarray:
     """By the source's letters, so that a pair's near-duplicates share its fold in any corpus."""
-    return (pairs.source.profile.skeleton % np.uint64(folds)).astype(np.int64)
+    return (pairs.source.skeleton % np.uint64(folds)).astype(np.int64)
 
 
 @dataclass(frozen=True)

@@ -46,11 +46,11 @@ def find_flaws(segments: Segments, langs: tuple[Language, Language]) -> Columns:
         wrong_language[suspects] &= foreign(Side(rest, langs[1], _identifier()))
     expected = [it.profile.length / 2 for it in references]
     if "source" in table.column_names:
-        source = Side(table["source"], langs[0]).profile
-        copied = (own.profile.skeleton == source.skeleton) & (source.letters > 0)
+        source = Side(table["source"], langs[0])
+        copied = (own.skeleton == source.skeleton) & (source.profile.letters > 0)
         for reference in references:
-            copied &= reference.profile.skeleton != source.skeleton
-        expected = expected or [source.length / 3]
+            copied &= reference.skeleton != source.skeleton
+        expected = expected or [source.profile.length / 3]
     least = np.min(expected, axis=0)
     truncated = ~empty & (own.profile.length < least) & (least >= MIN_LETTERS / 2)
     return {

@@ -48,10 +48,9 @@ class Weights:
 
     @classmethod
     def learn(
-        cls, sentences: Iterable[Iterable[str]], lower: Callable[[str], str] = str.lower
+        cls, sentences: Sequence[Iterable[str]], lower: Callable[[str], str] = str.lower
     ) -> "Weights":
-        distinct = list(map(set, sentences))
-        return cls(len(distinct), Counter(chain.from_iterable(distinct)), lower)
+        return cls(len(sentences), Counter(chain.from_iterable(map(set, sentences))), lower)
 
     def __call__(self, tokens: Tokens) -> Bags:
         get = self.counts.get

@@ -1,7 +1,7 @@
 """One member of the YiSi family, with its settings settled, over segments."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -53,10 +53,11 @@ class YisiMetric:
             for it, raw in zip(segments.parses(column), text, strict=True)
         ]
 
-    def _split(self, sentences: list[str]) -> list[list[str]]:
+    def _split(self, sentences: list[str]) -> Sequence[Sequence[str]]:
         if self.subwords:
             return self.subwords.spell(sentences)
-        split = {it: it.split() if self.parsed else tokenize(it) for it in set(sentences)}
+        # Tuples, which the garbage collector stops following. Lists would double the time.
+        split = {it: tuple(it.split() if self.parsed else tokenize(it)) for it in set(sentences)}
         return [split[it] for it in sentences]
 
     def count(self, segments: Segments, once: Segments) -> Iterator[tuple[str, Counter[str]]]:

@@ -1,4 +1,4 @@
-"""What the rules need to know of each sentence, from one pass over it."""
+"""What the rules need to know of each sentence, from a pass over it."""
 
 from typing import NamedTuple
 
@@ -31,18 +31,15 @@ class Profile(NamedTuple):
     letters: np.ndarray  # weighted likewise
     native: np.ndarray  # letters in the language's script
     capitals: np.ndarray
-    skeleton: np.ndarray  # a hash of the letters alone, in lower case
 
 
 @kernel
 def profile(text: Text) -> Profile:
-    count = len(text.offsets) - 1
-    counts = np.zeros((5, count), np.int64)
-    skeletons = np.empty(count, np.uint64)
-    for sentence in range(count):
+    counts = np.zeros((5, len(text.offsets) - 1), np.int64)
+    for sentence in range(counts.shape[1]):
         visible = length = letters = native = capitals = 0
-        state = EMPTY
-        for char in text.chars[text.offsets[sentence] : text.offsets[sentence + 1]]:
+        for at in range(np.uint64(text.offsets[sentence]), np.uint64(text.offsets[sentence + 1])):
+            char = text.chars[at]
             weight = WIDE_LENGTH if char & WIDE else 1
             letter = weight * (char & (LETTER | ADDRESS) == LETTER)
             visible += char & SPACE == 0
@@ -50,9 +47,22 @@ def profile(text: Text) -> Profile:
             letters += letter
             native += letter * (char & NATIVE != 0)
             capitals += letter * (char & UPPER != 0)
-            longer = extend(state, char & POINT)
-            state = longer if (char & ALPHABETIC != 0) & (char & ADDRESS == 0) else state
         counts[0, sentence], counts[1, sentence] = visible, length
         counts[2, sentence], counts[3, sentence], counts[4, sentence] = letters, native, capitals
-        skeletons[sentence] = finish(state)
-    return Profile(counts[0], counts[1], counts[2], counts[3], counts[4], skeletons)
+    return Profile(counts[0], counts[1], counts[2], counts[3], counts[4])
+
+
+@kernel
+def skeletons(text: Text) -> np.ndarray:
+    """A hash of each sentence's letters alone, in lower case."""
+    found = np.empty(len(text.offsets) - 1, np.uint64)
+    letters = np.empty(np.diff(text.offsets).max() + 1 if len(found) else 0, np.uint32)
+    for sentence in range(len(found)):
+        count, state = np.uint64(0), EMPTY
+        for at in range(np.uint64(text.offsets[sentence]), np.uint64(text.offsets[sentence + 1])):
+            letters[count] = char = text.chars[at]
+            count += np.uint64((char & ALPHABETIC != 0) & (char & ADDRESS == 0))
+        for at in range(count):
+            state = extend(state, letters[at] & POINT)
+        found[sentence] = finish(state)
+    return found

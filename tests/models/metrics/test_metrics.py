@@ -175,7 +175,7 @@ def test_equal_systems_seldom_differ_and_a_better_one_does():
         ("Es kommt vom WORLD VALUES SURVEY, dem World Values Survey.", False),
         ("All of these figures come from the World Values Survey of last year.", True),
         (
-            "Эти данные взяты из исследования World Values Survey, проведённого в прошлом году.",
+            "Эти данные взяты из всемирного исследования ценностей.",
             True,
         ),
     ],
