@@ -58,6 +58,7 @@ def peer(name: str) -> Path:
 
 def timed(*command: object) -> float:
     """Seconds of wall time for a whole command."""
+    os.sync()  # or it would pay for writing out an earlier command's files
     start = time.perf_counter()
     done = subprocess.run(list(map(str, command)), capture_output=True, text=True, cwd=ROOT)
     if done.returncode:

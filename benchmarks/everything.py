@@ -15,6 +15,7 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
+import numpy as np
 import torch
 
 import pairsift as api
@@ -86,6 +87,11 @@ def encoder_share() -> float:
     )
 
 
+def _ratios(slow: np.ndarray, quick: np.ndarray) -> str:
+    low, middle, high = np.percentile(slow / quick, [0, 50, 100])
+    return f"{middle:.2f} ({low:.2f} to {high:.2f}): {median(quick):.1f} s and {median(slow):.1f} s"
+
+
 def targets(folder: Path) -> Iterator[Row]:
     model, out = clean_model("de"), folder / "run"
     small = write_rows(folder / "small.tsv", (it[:2] for it in synthetic_crawl("de", 1000, 5)))
@@ -96,20 +102,17 @@ def targets(folder: Path) -> Iterator[Row]:
     seconds = clock(lambda: pairsift("select", out, "--to", folder / "a", folder / "b"), 5)
     yield ["`select` on that run", f"{seconds:.2f} s", "1.5 s"]
     yield ["`--help`", f"{clock(lambda: pairsift('--help'), 5):.2f} s", "0.4 s"]
-    ours, theirs = side_by_side(folder, read_rows(crawl_file(10**6), header=False), "de", model)
-    found = f"{theirs / ours:.2f} ({ours:.1f} s and {theirs:.1f} s)"
-    yield ["`fast --model` against OpusFilter, a million pairs", found, "2"]
-    job = (
+    rows, rounds = read_rows(crawl_file(10**6), header=False), []
+    files, options = (
         [folder / "crawl.de", folder / "crawl.en"],
-        "de",
-        out,
-        "--preset",
-        "fast",
-        "--model",
-        model,
+        ("--preset", "fast", "--model", model),
     )
-    ratios = [run_filter(*job, "--workers", 1) / run_filter(*job, "--workers", 2) for _ in range(3)]
-    yield ["The same, two workers against one", ", ".join(f"{it:.2f}" for it in ratios), "1.8"]
+    for _ in range(3):
+        both = side_by_side(folder, rows, "de", model)
+        rounds.append([*both, run_filter(files, "de", out, *options, "--workers", 1)])
+    ours, theirs, alone = np.transpose(rounds)
+    yield ["`fast --model` against OpusFilter, a million pairs", _ratios(theirs, ours), "2"]
+    yield ["The same, two workers against one", _ratios(alone, ours), "1.8"]
     yield ["The encoder against the bare matrix product", f"{encoder_share():.0%}", "70%"]
 
 

@@ -72,6 +72,7 @@ def run() -> None:
     gc.set_threshold(200_000)  # Beam's import and graph make many objects and little garbage
     # Arrow's allocator would claim 1 GiB of address space at once, which `ulimit -v` counts.
     os.environ.setdefault("MIMALLOC_ARENA_RESERVE", "65536")  # KiB
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     status = main(sys.argv[1:])
     with suppress(OSError):  # whoever was reading may have gone
         sys.stdout.flush()

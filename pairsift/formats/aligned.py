@@ -41,7 +41,7 @@ def misaligned(paths: Sequence[str], totals: Sequence[int]) -> PairsiftError:
     odd = next(n for n, total in enumerate(totals) if total != usual)
     return PairsiftError(
         f"the files are not aligned: {paths[totals.index(usual)]} has {usual:,} lines "
-        f"and {paths[odd]} has {totals[odd]:,}"
+        f"and {paths[odd]} has {totals[odd]:,}. Blank lines count, at a file's end too."
     )
 
 

@@ -111,3 +111,12 @@ def test_a_million_columns_are_refused_within_two_gigabytes(tmp_path):
     done = subprocess.run([*capped, "filter", source, *options], capture_output=True, text=True)
     assert (done.returncode, done.stderr.count("\n")) == (1, 1)
     assert "a line of over 1 MiB" in done.stderr
+
+
+def test_a_terminal_that_lacks_a_character_still_gets_the_results():
+    command = "explain", "Wir wohnen in Köln.", "We live in Köln.", "--langs", "de", "en"
+    printed = subprocess.check_output(
+        [sys.executable, "-m", "pairsift", *command, "--preset", "fast"],
+        env=os.environ | {"PYTHONIOENCODING": "ascii"},
+    )
+    assert rb"K\xf6ln" in printed and b"Verdict: kept" in printed
