@@ -59,8 +59,11 @@ class Arithmetic:
 
     def attend(
         self, x: Tensor, linear: Linear, heads: int, batch: Batch, dropout: Dropout | None
-    ) -> Tensor:
-        """Self-attention within each sentence. `linear` gives queries, keys and values at once."""
+    ) -> Any:
+        """Self-attention within each sentence. `linear` gives queries, keys and values at once.
+
+        The result is fit only to be projected again.
+        """
         qkv = self.project(x, linear).view(len(x), 3, heads, -1)
         if self.cuda and dropout is None and _has_flash_attention(qkv):
             from torch.nn.attention.varlen import varlen_attn

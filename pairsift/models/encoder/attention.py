@@ -23,26 +23,32 @@ def attend_on_cpu(qkv: torch.Tensor, heads: int, batch: Batch) -> torch.Tensor:
 @vector_kernel
 def attend(qkv: np.ndarray, offsets: np.ndarray, out: np.ndarray) -> None:
     """`qkv` is (tokens, 3, heads, size) and `out` (tokens, heads, size), both float32."""
-    heads, size = out.shape[1:]
     for sentence in range(len(offsets) - 1):
-        start, length = offsets[sentence], offsets[sentence + 1] - offsets[sentence]
-        rows = (length + 3) // 4 * 4
-        head = np.zeros((3, rows, size), f32)
-        mixed = np.empty((rows, size), f32)
-        scores = np.zeros((rows, rows), f32)
-        totals = np.empty(rows, f32)
-        for h in range(heads):
-            for i in range(length):
-                for part in range(3):
-                    for d in range(size):
-                        head[part, i, d] = qkv[start + i, part, h, d]
-            dot_rows(head[0], head[1], scores)
-            _exponentiate(scores, length, f32(size**-0.5), totals)
-            _mix(scores, head[2], mixed)
-            for i in range(length):
-                inverse = f32(1.0) / totals[i]
+        start, stop = offsets[sentence], offsets[sentence + 1]
+        attend_sentence(qkv[start:stop], out[start:stop])
+
+
+@vector_kernel
+def attend_sentence(qkv: np.ndarray, out: np.ndarray) -> None:
+    """As `attend`, for one sentence as long as `out`."""
+    length, heads, size = out.shape
+    rows = (length + 3) // 4 * 4
+    head = np.zeros((3, rows, size), f32)
+    mixed = np.empty((rows, size), f32)
+    scores = np.zeros((rows, rows), f32)
+    totals = np.empty(rows, f32)
+    for h in range(heads):
+        for i in range(length):
+            for part in range(3):
                 for d in range(size):
-                    out[start + i, h, d] = mixed[i, d] * inverse
+                    head[part, i, d] = qkv[i, part, h, d]
+        dot_rows(head[0], head[1], scores)
+        _exponentiate(scores, length, f32(size**-0.5), totals)
+        _mix(scores, head[2], mixed)
+        for i in range(length):
+            inverse = f32(1.0) / totals[i]
+            for d in range(size):
+                out[i, h, d] = mixed[i, d] * inverse
 
 
 @vector_kernel

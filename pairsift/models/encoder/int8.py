@@ -9,7 +9,6 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from pairsift.models.encoder import attention
 from pairsift.models.encoder import int8_kernels as kernels
 from pairsift.models.encoder.arithmetic import Arithmetic, Linear, Norm
 from pairsift.models.encoder.batch import Batch
@@ -66,10 +65,12 @@ class Int8Arithmetic(Arithmetic):
 
     def attend(
         self, x: Tensor, linear: Linear, heads: int, batch: Batch, dropout: Dropout | None
-    ) -> Tensor:
+    ) -> Tensor | Quantized:
         if dropout:
             return super().attend(x, linear, heads, batch, dropout)
-        return attention.attend_on_cpu(self.project(x, linear), heads, batch)
+        out = Quantized.empty(*x.shape)
+        kernels.restore_attend_quantize(*_multiply(x, linear), heads, batch.offsets.numpy(), *out)
+        return out
 
 
 def _multiply(x: Tensor | Quantized, linear: Linear) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy import float32 as f32
 
 from pairsift.models.compiled import vector_kernel
+from pairsift.models.encoder.attention import attend_sentence
 
 # Phi(x) - 1/2 = x * polynomial(x^2) on [-4, 4], fitted so that GELU is within 4e-4 everywhere.
 GELU_LIMIT = f32(4.0)
@@ -64,6 +65,25 @@ def quantize(x: np.ndarray, q: np.ndarray, ranges: np.ndarray) -> None:
 def restore(product: np.ndarray, ranges: np.ndarray, columns: np.ndarray, out: np.ndarray) -> None:
     for i in range(len(product)):
         _restore_row(product[i], ranges[i], columns, out[i])
+
+
+@vector_kernel
+def restore_attend_quantize(
+    product: np.ndarray,
+    ranges: np.ndarray,
+    columns: np.ndarray,
+    heads: int,
+    offsets: np.ndarray,
+    q: np.ndarray,
+    new: np.ndarray,
+) -> None:
+    longest, size = np.diff(offsets).max(), q.shape[1] // heads
+    qkv, mixed = np.empty((longest, 3, heads, size), f32), np.empty((longest, heads, size), f32)
+    for sentence in range(len(offsets) - 1):
+        start, stop = offsets[sentence], offsets[sentence + 1]
+        restore(product[start:stop], ranges[start:stop], columns, qkv.reshape(longest, -1))
+        attend_sentence(qkv, mixed[: stop - start])
+        quantize(mixed.reshape(longest, -1)[: stop - start], q[start:stop], new[start:stop])
 
 
 @vector_kernel

@@ -9,6 +9,7 @@ from pairsift.models.encoder import attention, files, int8_kernels
 from pairsift.models.encoder.batch import Batch
 from pairsift.models.encoder.dropout import Noise, derive_keys
 from pairsift.models.encoder.encoder import Encoder
+from pairsift.models.encoder.int8 import Int8Arithmetic
 from pairsift.models.encoder.networks import GeneralNetwork, TunedNetwork
 from tests.helpers import MINILM
 
@@ -123,6 +124,17 @@ def test_attention_kernel(lengths):
     plain = torch.nn.functional.scaled_dot_product_attention
     expected = [plain(*part.permute(1, 2, 0, 3)).transpose(0, 1) for part in qkv.split(lengths)]
     np.testing.assert_allclose(out, torch.cat(expected), atol=2e-4)
+
+
+def test_int8_attention_equals_its_steps_taken_one_by_one():
+    torch.manual_seed(0)
+    batch = Batch.pack([np.zeros(it, np.int64) for it in (2, 37, 5)], torch.device("cpu"))
+    ops, x = Int8Arithmetic(), torch.randn(44, 48)
+    linear = ops.prepare(torch.randn(144, 48) / 5, torch.randn(144))
+    last = ops.prepare(torch.eye(48), torch.zeros(48))
+    stepwise = attention.attend_on_cpu(ops.project(x, linear), 2, batch)
+    fused = ops.attend(x, linear, 2, batch, None)
+    assert torch.equal(ops.project(fused, last), ops.project(stepwise, last))
 
 
 def test_gelu_kernel():
