@@ -11,6 +11,7 @@ from pathlib import Path
 
 from benchmarks.common import pairsift, print_table, write_rows
 from benchmarks.labelled import labelled_sets, run_labse
+from pairsift.models.machine import this_machine
 
 OPEN = "--duplicates off --lid off --skip-rules copy length_ratio no_letters wrong_script"
 
@@ -30,9 +31,14 @@ def main() -> None:
 
         ours(pairs[:20], folder / "warm-up")
         result = folder / "peer.json"
+        # Without the instructions for it, bfloat16 is many times slower than float32.
+        quick = "+avx512bf16" in this_machine().cpu_features
+        dtype, batch = ("bfloat16", 32) if quick else ("float32", 8)
         times = {
             "sentence-transformers, default": run_labse(pairs, result),
-            "sentence-transformers, bfloat16": run_labse(pairs, result, "bfloat16"),
+            f"sentence-transformers, {dtype}, batch {batch}": run_labse(
+                pairs, result, dtype, batch
+            ),
             "pairsift, float32": ours(pairs, folder / "float32", "--precision", "float32"),
             "pairsift": ours(pairs, folder / "run"),
         }

@@ -76,7 +76,7 @@ def encoder_share() -> float:
     work = (ids.sizes.sum() + 2 * len(ids.sizes)) * encoder.spec.depth * 12 * 768**2
     if encoder.spec.precision == "int8":
         x, weight = (torch.randint(-9, 9, (it, 768), dtype=torch.int8) for it in (2048, 3072))
-        product = partial(torch._int_mm, x, weight.T)
+        product = partial(arithmetic.product, x.numpy(), arithmetic.pack(weight))
     else:
         linear = arithmetic.prepare(torch.randn(3072, 768), torch.zeros(3072))
         product = partial(arithmetic.project, arithmetic.place(torch.randn(2048, 768)), linear)

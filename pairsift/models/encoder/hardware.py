@@ -11,9 +11,9 @@ import torch
 
 from pairsift.errors import PairsiftError
 from pairsift.models.encoder.arithmetic import Arithmetic
-from pairsift.models.encoder.int8 import Int8Arithmetic
+from pairsift.models.encoder.int8 import Avx2Int8Arithmetic, Int8Arithmetic
 from pairsift.models.encoder.onednn import OneDnnArithmetic, has_onednn
-from pairsift.models.machine import workers_machine
+from pairsift.models.machine import this_machine, workers_machine
 
 Spec = TypeVar("Spec", bound=Any)
 
@@ -59,7 +59,7 @@ def choose_precision(precision: str, device: str, int8: bool = True) -> str:
         return "float16" if precision == "auto" else precision
     if precision != "auto":
         return precision
-    if int8 and _cpu_has("+avx512vnni"):  # elsewhere torch's int8 product is a slow loop
+    if int8 and _cpu_has("+avx2"):
         return "int8"
     return "bfloat16" if _cpu_has("+avx512bf16", "+bf16") else "float32"
 
@@ -91,7 +91,9 @@ def use_one_thread() -> None:
 
 def make_arithmetic(device: str, precision: str) -> Arithmetic:
     if precision == "int8":
-        return Int8Arithmetic()
+        features = this_machine().cpu_features
+        only_avx2 = "+avx2" in features and "+avx512vnni" not in features
+        return Avx2Int8Arithmetic() if only_avx2 else Int8Arithmetic()
     dtype = getattr(torch, precision)
     kind = OneDnnArithmetic if device == "cpu" and has_onednn(dtype) else Arithmetic
     return kind(torch.device(device), dtype)

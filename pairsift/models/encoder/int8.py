@@ -30,18 +30,30 @@ class Int8Arithmetic(Arithmetic):
 
     def prepare(self, weight: Tensor, bias: Tensor) -> Linear:
         weight = weight.float()
-        scales = weight.abs().amax(1).clamp_min(1e-20) / 127
+        scales = self.largest(weight).clamp_min(1e-20) / 127
         values = (weight / scales[:, None]).round_().to(torch.int8)
-        return Linear(values.T, torch.stack([scales, scales * values.sum(1), bias.float()]))
+        return Linear(
+            self.pack(values), torch.stack([scales, scales * values.sum(1), bias.float()])
+        )
+
+    def largest(self, weight: Tensor) -> Tensor:
+        """For each output channel, the magnitude that becomes 127."""
+        return weight.abs().amax(1)
+
+    def pack(self, values: Tensor) -> Tensor:
+        return values.T
+
+    def product(self, values: np.ndarray, packed: Tensor) -> Tensor:
+        return torch._int_mm(torch.from_numpy(values), packed)
 
     def project(self, x: Tensor | Quantized, linear: Linear) -> Tensor:
-        product, ranges, columns = _multiply(x, linear)
+        product, ranges, columns = self._multiply(x, linear)
         out = np.empty(product.shape, np.float32)
         kernels.restore(product, ranges, columns, out)
         return torch.from_numpy(out)
 
     def project_gelu(self, x: Tensor, linear: Linear) -> Quantized:
-        product, ranges, columns = _multiply(x, linear)
+        product, ranges, columns = self._multiply(x, linear)
         out = Quantized.empty(*product.shape)
         kernels.restore_gelu_quantize(product, ranges, columns, *out)
         return out
@@ -59,7 +71,7 @@ class Int8Arithmetic(Arithmetic):
         out = torch.empty_like(residual)
         gain, shift = norm.gain.numpy(), norm.shift.numpy()
         kernels.restore_add_norm(
-            *_multiply(x, linear), residual.numpy(), gain, shift, norm.epsilon, out.numpy()
+            *self._multiply(x, linear), residual.numpy(), gain, shift, norm.epsilon, out.numpy()
         )
         return out
 
@@ -69,14 +81,33 @@ class Int8Arithmetic(Arithmetic):
         if dropout:
             return super().attend(x, linear, heads, batch, dropout)
         out = Quantized.empty(*x.shape)
-        kernels.restore_attend_quantize(*_multiply(x, linear), heads, batch.offsets.numpy(), *out)
+        kernels.restore_attend_quantize(
+            *self._multiply(x, linear), heads, batch.offsets.numpy(), *out
+        )
         return out
 
+    def _multiply(
+        self, x: Tensor | Quantized, linear: Linear
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The product, with the row ranges and column constants that restore its scale."""
+        if isinstance(x, Tensor):
+            floats, x = x.numpy(), Quantized.empty(*x.shape)
+            kernels.quantize(floats, *x)
+        return self.product(x.values, linear.weight).numpy(), x.ranges, linear.bias.numpy()
 
-def _multiply(x: Tensor | Quantized, linear: Linear) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The int32 product, with the row ranges and column constants that turn it into floats."""
-    if isinstance(x, Tensor):
-        floats, x = x.numpy(), Quantized.empty(*x.shape)
-        kernels.quantize(floats, *x)
-    product = torch._int_mm(torch.from_numpy(x.values), linear.weight)
-    return product.numpy(), x.ranges, linear.bias.numpy()
+
+class Avx2Int8Arithmetic(Int8Arithmetic):
+    """Without AVX-512 VNNI, torch's own int8 product is a slow loop, but oneDNN's is not."""
+
+    def largest(self, weight: Tensor) -> Tensor:
+        # AVX2 adds each two neighbouring products in 16 bits, which hold no more than 255 * 128.
+        return torch.maximum(super().largest(weight), weight.unfold(1, 2, 2).sum(2).abs().amax(1))
+
+    def pack(self, values: Tensor) -> Tensor:
+        return torch.ops.onednn.qlinear_prepack(values, [self.batch_tokens, values.shape[1]])
+
+    def product(self, values: np.ndarray, packed: Tensor) -> Tensor:
+        unsigned = torch.from_numpy(values.view(np.uint8) ^ 128), 1.0, 128  # scale, zero point
+        weight = packed, torch.ones(packed.shape[1]), torch.zeros(1, dtype=torch.long)
+        as_it_is: tuple = 1.0, 0, torch.float32, "none", [], ""
+        return torch.ops.onednn.qlinear_pointwise(*unsigned, *weight, None, *as_it_is)

@@ -9,8 +9,9 @@ from pairsift.models.encoder import attention, files, int8_kernels
 from pairsift.models.encoder.batch import Batch
 from pairsift.models.encoder.dropout import Noise, derive_keys
 from pairsift.models.encoder.encoder import Encoder
-from pairsift.models.encoder.int8 import Int8Arithmetic
+from pairsift.models.encoder.int8 import Avx2Int8Arithmetic, Int8Arithmetic
 from pairsift.models.encoder.networks import GeneralNetwork, TunedNetwork
+from pairsift.models.machine import this_machine
 from tests.helpers import MINILM
 
 SENTENCES = [
@@ -135,6 +136,19 @@ def test_int8_attention_equals_its_steps_taken_one_by_one():
     stepwise = attention.attend_on_cpu(ops.project(x, linear), 2, batch)
     fused = ops.attend(x, linear, 2, batch, None)
     assert torch.equal(ops.project(fused, last), ops.project(stepwise, last))
+
+
+@pytest.mark.skipif("+avx2" not in this_machine().cpu_features, reason="no AVX2")
+@pytest.mark.parametrize("tokens", [1, 5, 800])
+def test_the_avx2_product_never_saturates(tokens):
+    torch.manual_seed(0)
+    ops = Avx2Int8Arithmetic()
+    weight = torch.cat([torch.ones(1, 200), -torch.ones(1, 200), torch.randn(70, 200)])
+    linear = ops.prepare(weight, torch.zeros(72))
+    x = 127 * torch.randn(tokens, 200).sign()
+    x[0] = 127
+    exact = x @ (weight / linear.bias[0, :, None]).round().T
+    assert torch.equal(ops.product(x.to(torch.int8).numpy(), linear.weight), exact)
 
 
 def test_gelu_kernel():
